@@ -1,0 +1,1 @@
+"""Articulatory feature recognition."""

@@ -1,0 +1,186 @@
+"""Kaldi archives. This module alone calls kaldiio, and only on entries whose type and size it has checked."""
+
+import io
+import re
+import struct
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from kaldiio import matio
+
+from afr.errors import InputError
+from afr.io.pipes import is_pipe, read_pipe
+from afr.io.text import read_lines, replacing, write_lines
+
+MAX_COLUMNS = 100_000
+_SIZED_INT = np.dtype([("size", "u1"), ("value", "<i4")])
+_SIZED_PAIR = np.dtype([("size", "u1"), ("label", "<i4"), ("size2", "u1"), ("weight", "<f4")])
+# tag: (layout of the header's dimensions, bytes a value, further bytes a column)
+_LAYOUTS = {
+    b"FM": ("<xixi", 4, 0),
+    b"DM": ("<xixi", 8, 0),
+    b"FV": ("<xi", 4, 0),
+    b"DV": ("<xi", 8, 0),
+    b"CM": ("<8xii", 1, 8),
+    b"CM2": ("<8xii", 2, 0),
+    b"CM3": ("<8xii", 1, 0),
+}
+_SCP_VALUE = re.compile(r"(?P<file>.*?)(?::(?P<offset>\d+))?(?:\[(?P<range>\d*:\d*(?:,\d*:\d*)?)\])?")
+
+
+def read_archive(specifier: str | Path, *, posterior_classes: int = 0) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield (key, array) from an .ark or .scp file, or from a specifier such as `ark:command |`.
+
+    Kaldi's sparse posteriors look like int vectors; give `posterior_classes` to read them as (frames, classes).
+    """
+    match = re.fullmatch(r"(?:\w+,)*(ark|scp)(?:,\w+)*:(.*)", specifier) if isinstance(specifier, str) else None
+    kind, source = match.groups() if match else (Path(specifier).suffix[1:], str(specifier))
+    if kind == "scp":
+        yield from _read_script(Path(source), posterior_classes)
+        return
+    with _open(source) if match else open(source, "rb") as stream:
+        while key := _read_key(stream, source):
+            yield key, _read_entry(stream, f"{source}: entry '{key}'", posterior_classes)
+
+
+def _open(source: str) -> BinaryIO:
+    if source == "-":
+        return io.BytesIO(sys.stdin.buffer.read())
+    return io.BytesIO(read_pipe(source)) if is_pipe(source) else open(source, "rb")
+
+
+def _read_script(path: Path, posterior_classes: int) -> Iterator[tuple[str, np.ndarray]]:
+    with ExitStack() as files:
+        opened = None
+        for number, line in read_lines(path):
+            key, value = (line.split(None, 1) + [""])[:2]
+            match = _SCP_VALUE.fullmatch(value)
+            if not match or not value:
+                raise InputError(f"{path}:{number}: expected a key and 'file.ark:offset'")
+            if match["file"] != opened or not match["offset"]:
+                files.close()
+                opened = match["file"]
+                stream = files.enter_context(_open(opened))
+            stream.seek(int(match["offset"] or 0))
+            array = _read_entry(stream, f"{opened}: entry '{key}'", posterior_classes)
+            yield key, _cut(array, match["range"], f"{path}:{number}") if match["range"] else array
+
+
+def _cut(array: np.ndarray, ranges: str, place: str) -> np.ndarray:
+    slices = []
+    for text, size, allowed_overrun in zip(ranges.split(","), array.shape, (3, 0)):
+        first, last = (int(bound or default) for bound, default in zip(text.split(":"), (0, size - 1)))
+        if not first <= last < size + allowed_overrun or first >= size:
+            raise InputError(f"{place}: the range [{ranges}] lies outside an entry shaped {array.shape}")
+        slices.append(slice(first, last + 1))
+    return array[tuple(slices)]
+
+
+def _read_key(stream: BinaryIO, source: str) -> str:
+    start = stream.tell()
+    head = stream.read(4096)
+    if not head.strip():
+        return ""
+    match = re.match(rb"\s*([^\s\0]+)[ \t]?", head)
+    if not match or match.end() == len(head):
+        raise InputError(f"{source}: no entry at byte {start}; the file is cut short or not a Kaldi archive")
+    stream.seek(start + match.end())
+    return match[1].decode(errors="replace")
+
+
+def _read_entry(stream: BinaryIO, place: str, posterior_classes: int) -> np.ndarray:
+    start = stream.tell()
+    head = stream.read(32)
+    remaining = stream.seek(0, io.SEEK_END) - start
+    stream.seek(start)
+    try:
+        if not head.startswith(b"\0B"):
+            return _read_text_entry(stream, posterior_classes)
+        if head[2] == 4:
+            count = struct.unpack_from("<i", head, 3)[0]
+            if not 0 <= 5 * count <= remaining - 7:
+                raise ValueError
+            stream.seek(start + 7)
+            if posterior_classes:
+                return _dense([_read_pairs(stream, remaining) for _ in range(count)], posterior_classes)
+            elements = np.frombuffer(stream.read(5 * count), _SIZED_INT)
+            if (elements["size"] != 4).any():
+                raise ValueError
+            return elements["value"].copy()
+        tag = head[2:].split(b" ")[0]
+        layout, value_bytes, column_bytes = _LAYOUTS[tag]
+        rows, columns = (struct.unpack_from(layout, head, 3 + len(tag)) + (1,))[:2]
+        needed = 3 + len(tag) + struct.calcsize(layout) + (rows * value_bytes + column_bytes) * columns
+        if rows < 0 or columns < 0 or needed > remaining:
+            raise ValueError
+        if columns <= MAX_COLUMNS:
+            return matio.read_matrix_or_vector(stream)
+    except (ValueError, KeyError, IndexError, OverflowError, struct.error):
+        raise InputError(f"{place} is cut short or is not a Kaldi matrix or vector; write the archive again") from None
+    raise InputError(f"{place} has {columns} columns; the limit is {MAX_COLUMNS}")
+
+
+def _read_pairs(stream: BinaryIO, remaining: int) -> list[tuple[int, float]]:
+    count = struct.unpack("<xi", stream.read(5))[0]
+    if not 0 <= 10 * count <= remaining:
+        raise ValueError
+    pairs = np.frombuffer(stream.read(10 * count), _SIZED_PAIR, count)
+    return list(zip(pairs["label"], pairs["weight"]))
+
+
+def _dense(frames: list[list[tuple[int, float]]], classes: int) -> np.ndarray:
+    matrix = np.zeros((len(frames), classes), np.float32)
+    for row, pairs in zip(matrix, frames):
+        for label, weight in pairs:
+            row[label] += weight
+    return matrix
+
+
+def _read_text_entry(stream: BinaryIO, posterior_classes: int) -> np.ndarray:
+    first = stream.readline()
+    if posterior_classes:
+        frames = [frame.split() for frame in re.findall(rb"\[(.*?)\]", first)]
+        return _dense([list(zip(map(int, f[::2]), map(float, f[1::2]))) for f in frames], posterior_classes)
+    if not first:
+        raise ValueError
+    if not first.lstrip().startswith(b"["):
+        return np.array(first.split(), np.int32)
+    lines = [first]
+    while b"]" not in lines[-1]:
+        lines.append(stream.readline())
+        if not lines[-1]:
+            raise ValueError
+    rows = [row for line in lines if (row := line.strip().strip(b"[]").split())]
+    matrix = np.array(rows, np.float32)
+    return matrix.reshape(-1) if len(lines) == 1 else matrix
+
+
+def write_entries(
+    stream: BinaryIO, entries: Iterable[tuple[str, np.ndarray]], compress: bool = False
+) -> dict[str, int]:
+    """Write binary entries and return the offset of each. Integer arrays become int vectors."""
+    offsets = {}
+    for key, array in entries:
+        stream.write(key.encode() + b" ")
+        offsets[key] = stream.tell()
+        if array.dtype.kind in "iu":
+            elements = np.empty(len(array) + 1, _SIZED_INT)
+            elements["size"], elements["value"] = 4, np.concatenate([[len(array)], array])
+            stream.write(b"\0B" + elements.tobytes())
+        else:
+            matio.write_array(stream, np.ascontiguousarray(array), compression_method=3 if compress else None)
+    return offsets
+
+
+def write_archive(
+    path: Path, entries: Iterable[tuple[str, np.ndarray]], *, final_path: Path | None = None, compress: bool = False
+) -> None:
+    """Write an .ark file and the .scp beside it. `final_path` is where the archive will lie when it is read."""
+    with replacing(path) as temporary, temporary.open("wb") as stream:
+        offsets = write_entries(stream, entries, compress)
+    location = (final_path or path).absolute()
+    write_lines(path.with_suffix(".scp"), (f"{key} {location}:{offsets[key]}" for key in sorted(offsets)))

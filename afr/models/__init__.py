@@ -1,0 +1,1 @@
+"""From acoustic features to class posteriors."""

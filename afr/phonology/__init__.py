@@ -1,0 +1,1 @@
+"""Phone sets, feature tables and phonological rules."""

@@ -1,0 +1,106 @@
+"""Turns dictionary pronunciations into strings of units, with the variants that phonological rules allow.
+
+A pronunciation is held as a string with one character a unit, so that one regular expression can rewrite a whole
+lexicon at once.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice, product
+
+from afr.errors import InputError
+from afr.phonology.table import SILENCE, FeatureTable
+
+FIRST_CODE = 0x100  # the character of unit 0; no character from here on is special in a regular expression
+MAX_READINGS = 8
+
+
+@dataclass(frozen=True)
+class Variant:
+    """`units` holds one character a unit; `changes` counts the rules that made it."""
+
+    word: int
+    units: str
+    changes: int
+
+
+class Phonology:
+    """The units of a table, silence first, and its rules."""
+
+    def __init__(
+        self, table: FeatureTable, rules: Sequence[str], max_changes: int, trained: Sequence[str] | None = None
+    ) -> None:
+        """`trained` lists the units that a model knows; variants with other units are left out."""
+        self.table = table
+        self.units = [SILENCE, *table.rows]
+        self._codes = {unit: chr(FIRST_CODE + index) for index, unit in enumerate(self.units)}
+        self._trained = trained
+        self._max_changes = max_changes
+        if unknown := [name for name in rules if name not in table.rules]:
+            raise InputError(f"the table has no rule '{unknown[0]}'; its rules are {', '.join(table.rules)}")
+        self._rules = [
+            [rewrite for text in texts if (rewrite := self._compile(text))]
+            for name, texts in table.rules.items()
+            if name in rules
+        ]
+        self._readings: dict[str, list[str]] = {}
+
+    def names(self, units: str) -> list[str]:
+        return [self.units[ord(code) - FIRST_CODE] for code in units]
+
+    def _pattern(self, tokens: str, rule: str) -> str:
+        codes = self._codes | {"#": "\n"}
+        try:
+            return "".join(
+                "["
+                + "".join(codes[u] for name in token.split("|") for u in self.table.classes.get(name, (name,)))
+                + "]"
+                for token in tokens.split()
+                if token != "0"
+            )
+        except KeyError as error:
+            raise InputError(f"the rule '{rule}' uses {error}, which is no phone or class of the table") from None
+
+    def _compile(self, rule: str) -> tuple[re.Pattern[str], str] | None:
+        match = re.fullmatch(r"(.+)->(.+)/(.*)_(.*)", rule)
+        outputs = [unit for unit in match[2].split() if unit != "0"] if match else []
+        if not match or not set(outputs) <= self._codes.keys():
+            raise InputError(f"the rule '{rule}' is not of the form 'A -> B / LEFT _ RIGHT' with phones of the table")
+        if self._trained is not None and not set(outputs) <= set(self._trained):
+            return None
+        target, left, right = (self._pattern(match[group], rule) for group in (1, 3, 4))
+        # Matching the target first lets the engine skip ahead to it.
+        return re.compile(f"{target}(?<={left}{target})(?={right})"), "".join(self._codes[unit] for unit in outputs)
+
+    def readings(self, symbol: str) -> list[str]:
+        """Return the unit strings that a dictionary's phone symbol stands for; none if the table lacks it."""
+        if symbol not in self._readings:
+            phones = list(self.table.dictionary.get(symbol.lower(), ())) or [self.table.find_phone(symbol) or ""]
+            known = [] if self._trained is None else [phone for phone in phones if phone in self._trained]
+            usable = [self.table.split.get(phone, (phone,)) for phone in known or phones[:1] if phone]
+            self._readings[symbol] = ["".join(self._codes[part] for part in parts) for parts in usable]
+        return self._readings[symbol]
+
+    def spell(self, pronunciation: Sequence[str]) -> list[str]:
+        """Return a pronunciation's unit strings before any rule."""
+        choices = [self._readings.get(symbol) or self.readings(symbol) for symbol in pronunciation]
+        return ["".join(parts) for parts in islice(product(*choices), MAX_READINGS)]
+
+    def expand(self, pronunciations: Sequence[Sequence[Sequence[str]]]) -> list[Variant]:
+        """Return every variant of every word, given each word's pronunciations.
+
+        A rule applies at all its sites in a word or at none, and to the variants that earlier rules made.
+        """
+        changes = {
+            (word, units): 0 for word, own in enumerate(pronunciations) for one in own for units in self.spell(one)
+        }
+        for rewrites in self._rules:
+            open_to_change = [key for key, count in changes.items() if count < self._max_changes]
+            text = "\n" + "\n".join([units for _, units in open_to_change]) + "\n"
+            for pattern, replacement in rewrites:
+                text = pattern.sub(replacement, text)
+            for key, rewritten in zip(open_to_change, text.split("\n")[1:]):
+                if rewritten and rewritten != key[1]:
+                    changes.setdefault((key[0], rewritten), changes[key] + 1)
+        return [Variant(word, units, count) for (word, units), count in changes.items()]

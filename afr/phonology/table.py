@@ -1,0 +1,118 @@
+"""A feature system: the value of each feature for each phone, and how labels are spelled."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from afr.errors import InputError
+
+DATA = Path(__file__).parent / "data"
+ARTICULATORY = DATA / "articulatory.yaml"
+LANDMARKS = DATA / "landmarks.yaml"
+CMUDICT = DATA / "cmudict.dict.gz"
+SILENCE = "sil"
+
+_IPA_IGNORED = dict.fromkeys(map(ord, "ːˑʰʲʷˈˌ.\u0361\u035c\u032f\u031a"))  # length, stress, ties and the like
+_IPA_DIACRITICS = {"\u0303": "n", "\u0325": "vl", "\u030a": "vl", "\u032c": "vd", "\u0330": "cr"}
+Words = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class FeatureTable:
+    """The content of one YAML file; docs/tables.md describes each part."""
+
+    features: dict[str, Words]
+    phones: dict[str, Words]
+    split: dict[str, Words] = field(default_factory=dict)
+    silence: Words = (SILENCE,)
+    diacritics: dict[str, dict[str, str]] = field(default_factory=dict)
+    ipa: dict[str, Words] = field(default_factory=dict)
+    dictionary: dict[str, Words] = field(default_factory=dict)
+    classes: dict[str, Words] = field(default_factory=dict)
+    rules: dict[str, list[str]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name in self.features:
+            if not re.fullmatch(r"\w[\w-]*", name) or name in ("phone", "joint", "mean"):
+                raise InputError(f"'{name}' cannot name a feature; use letters, digits, - and _")
+        if not self.rows or not self.features:
+            raise InputError("a table needs features and phones")
+        for phone, parts in self.split.items():
+            if len(parts) != 2 or not set(parts) <= self.rows.keys():
+                raise InputError(f"split: '{phone}' needs two parts that are listed under phones")
+        for changes in self.diacritics.values():
+            for feature, value in changes.items():
+                self._index(feature, value, "diacritics")
+
+    def _index(self, feature: str, value: str, place: str) -> int:
+        values = [known.lower() for known in self.features.get(feature, ())]
+        if value.lower() not in values:
+            raise InputError(f"{place}: '{value}' is not a value of the feature {feature}")
+        return values.index(value.lower())
+
+    @cached_property
+    def rows(self) -> dict[str, tuple[int, ...]]:
+        """Each phone or part of a phone, with the index of its value for each feature."""
+        rows = {}
+        for names, values in self.phones.items():
+            if len(values) != len(self.features):
+                raise InputError(f"phones: '{names}' has {len(values)} values for {len(self.features)} features")
+            for name in unicodedata.normalize("NFC", names).replace(",", " ").split():
+                if name in rows:
+                    raise InputError(f"phones: '{name}' is listed twice")
+                rows[name] = tuple(self._index(*pair, f"phones: {names}") for pair in zip(self.features, values))
+        return rows
+
+    @cached_property
+    def whole_phones(self) -> list[str]:
+        """The labels that a transcription may use, diacritics and silence aside."""
+        return list(dict.fromkeys([*(name for name in self.rows if not re.search(r"\.[12]$", name)), *self.split]))
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        names = {name: name for name in self.whole_phones} | dict.fromkeys([*self.silence, SILENCE, ""], SILENCE)
+        return {spelling.lower(): name for spelling, name in names.items()} | names
+
+    @cached_property
+    def _changes(self) -> dict[str, dict[str, str]]:
+        return {mark: changes for marks, changes in self.diacritics.items() for mark in marks.split()}
+
+    def find_phone(self, symbol: str) -> str | None:
+        """Return the table's name for a phone that may differ in letter case or carry a stress digit."""
+        symbol = unicodedata.normalize("NFC", symbol)
+        spellings = (symbol, symbol.lower(), re.sub(r"(?<=\D)[012]$", "", symbol.lower()))
+        return next((self._spellings[s] for s in spellings if s in self._spellings), None)
+
+    def is_ipa(self, labels: Iterable[str]) -> bool:
+        """Tell whether labels are IPA, which they must be if the table's own names lack their non-ASCII letters."""
+        return bool(self.ipa) and any(not label.isascii() and not self.find_phone(label) for label in labels)
+
+    def normalise(self, label: str, *, ipa: bool = False) -> str:
+        """Return a label as `phone` or `phone_mark_mark` in the table's spelling, or as SILENCE."""
+        if (whole := self.find_phone(label)) == SILENCE or (whole and not ipa):
+            return whole
+        symbol, *marks = self._from_ipa(label) if ipa else label.split("_")
+        phone = self.find_phone(symbol) if symbol else None
+        marks = [mark.lower() for mark in marks]
+        if phone is None or (phone != SILENCE and not set(marks) <= self._changes.keys()):
+            kind = "IPA symbol" if ipa else "phone" if phone is None else "diacritic in"
+            raise InputError(f"unknown {kind} '{label}'; correct it, or add it to the feature table")
+        return phone if phone == SILENCE else "_".join([phone, *marks])
+
+    def _from_ipa(self, label: str) -> list[str]:
+        phones = {unicodedata.normalize("NFD", s): phone for phone, symbols in self.ipa.items() for s in symbols}
+        symbol = unicodedata.normalize("NFD", label).translate(_IPA_IGNORED)
+        if symbol in phones:
+            return [phones[symbol]]
+        bare = "".join(letter for letter in symbol if letter not in _IPA_DIACRITICS)
+        return [phones.get(bare, ""), *(_IPA_DIACRITICS[letter] for letter in symbol if letter in _IPA_DIACRITICS)]
+
+    def values(self, part: str, marks: Iterable[str] = ()) -> tuple[int, ...]:
+        """Return the value index of each feature for a row of the table, changed by diacritics."""
+        values = dict(zip(self.features, self.rows[part]))
+        for mark in marks:
+            values |= {name: self._index(name, value, "diacritics") for name, value in self._changes[mark].items()}
+        return tuple(values.values())

@@ -1,0 +1,13 @@
+"""Small records that cross the package's layers."""
+
+from typing import NamedTuple
+
+Seconds = float
+
+
+class Interval(NamedTuple):
+    """A labelled stretch of time."""
+
+    start: Seconds
+    end: Seconds
+    label: str

@@ -1,0 +1,1 @@
+"""From posteriors to words, units and times."""
