@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from afr.errors import InputError
-from afr.io.pipes import is_pipe, read_pipe
+from afr.io.pipes import is_pipe, locate, read_pipe
 from afr.io.text import read_lines, write_lines
 from afr.records import Interval, Seconds
 
@@ -129,9 +129,8 @@ def _source(path: Path, recording: str, sources: dict[str, str]) -> str:
         raise InputError(f"{path / 'wav.scp'}: no single audio file for '{recording}'; give it one line")
     if is_pipe(source):
         return source
-    for candidate in (Path(source), path / source):
-        if candidate.is_file():
-            return str(candidate.absolute())
+    if found := locate(source, path):
+        return str(found)
     raise InputError(f"{path / 'wav.scp'}: the audio of '{recording}', {source}, does not exist; correct the path")
 
 

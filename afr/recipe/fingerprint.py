@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from afr.errors import InputError
-from afr.io.pipes import is_pipe
+from afr.io.pipes import is_pipe, locate
 from afr.io.text import read_lines
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -68,15 +68,14 @@ def _files(path: str) -> Iterator[str]:
         yield from (os.path.join(folder, name) for name in sorted(names) if not name.startswith("."))
 
 
-def _targets(script: Path) -> list[str]:
+def _targets(script: Path) -> list[Path]:
     names: set[str] = set()
     with suppress(InputError):  # The step's own reader reports a bad file.
         for _, line in read_lines(script):
             value = line.split(None, 1)[-1]
             with suppress(ValueError):
                 names.update(shlex.split(value) if is_pipe(value) else [re.sub(r":\d+(\[.*\])?$", "", value)])
-    found = (name if os.path.isfile(name) else os.path.join(script.parent, name) for name in sorted(names))
-    return [name for name in found if os.path.isfile(name)]
+    return [found for name in sorted(names) if (found := locate(name, script.parent))]
 
 
 def source_files(script: Path) -> list[Path]:

@@ -8,6 +8,8 @@ import numpy as np
 
 from afr.errors import InputError
 from afr.io.datadir import AudioLoader, Utterance, read_data_dir
+from afr.features.spectral import SpectralSettings
+from afr.io.settings import load_settings
 from afr.io.text import read_lines, write_lines
 from afr.recipe.step import Step
 
@@ -65,3 +67,9 @@ def extract_features(
         write_lines(step.out / name / "feats.scp", sorted(lines, key=lambda line: line.split()[0]))
         for piece in pieces:
             piece.unlink()
+
+
+def read_spectral_settings(feats: Path) -> SpectralSettings:
+    """Return how a feature directory was made. One that Kaldi wrote is taken to have Kaldi's default frames."""
+    path = feats / "features.json"
+    return load_settings(SpectralSettings, [path]) if path.exists() else SpectralSettings(snip_edges=True)

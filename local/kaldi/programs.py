@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from afr.errors import InputError
+from afr.errors import InputError, run_command
 
 PARTS = 4  # fixed, so that the number of jobs does not change a sum
 INSTALL = "micromamba create -p DIR -c conda-forge 'kaldi=5.5.1172=cpu*'"
@@ -66,3 +66,7 @@ class Kaldi:
         for pattern in patterns:
             for path in self.folder.glob(pattern):
                 shutil.copy(path, destination)
+
+
+if __name__ == "__main__":  # The recipes look for Kaldi before they start.
+    run_command(lambda: 0 if search_path() else 1)

@@ -1,0 +1,105 @@
+"""The one training loop, and the schedules of its learning rate."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
+from pathlib import Path
+
+import torch
+from tqdm import tqdm
+
+from afr.io.text import replacing
+
+_SECONDS_BETWEEN_CHECKPOINTS = 20
+# From the errors after each finished epoch and the share of this one that is done, to a rate; None stops training.
+Schedule = Callable[[Sequence[float], float], float | None]
+
+
+def cosine_schedule(epochs: int, warm_up: float = 0.05) -> Schedule:
+    def rate(errors: Sequence[float], share: float) -> float | None:
+        progress = (len(errors) + share) / epochs
+        return None if progress >= 1 else min(1, 0.02 + progress / warm_up) * (1 + math.cos(math.pi * progress)) / 2
+
+    return rate
+
+
+def fixed_schedule(rates: Sequence[float]) -> Schedule:
+    return lambda errors, _: rates[len(errors)] if len(errors) < len(rates) else None
+
+
+def halving_schedule(max_epochs: int) -> Schedule:
+    """Keep the rate until the error has stalled twice, then halve it each epoch until it stalls after 3 halvings."""
+
+    def rate(errors: Sequence[float], _: float) -> float | None:
+        stalls = [epoch for epoch in range(1, len(errors)) if errors[epoch] > min(errors[:epoch]) - 0.001]
+        halvings = max(len(errors) - min(stalls[1] if len(stalls) > 1 else max_epochs, max(max_epochs - 5, 0)), 0)
+        finished = len(errors) >= max_epochs or (halvings > 3 and len(errors) - 1 in stalls)
+        return None if finished else 0.5**halvings
+
+    return rate
+
+
+def has_bfloat16(device: str) -> bool:
+    """Tell whether the hardware multiplies bfloat16, which trains two to four times as fast as float32."""
+    return torch.cuda.is_bf16_supported() if device == "cuda" else torch.cpu._is_avx512_bf16_supported()
+
+
+def mixed_precision(device: str) -> torch.autocast:
+    return torch.autocast(device, torch.bfloat16, enabled=has_bfloat16(device))
+
+
+def train(
+    module: torch.nn.Module,
+    optimisers: Sequence[torch.optim.Optimizer],
+    losses: Callable[[int], Iterator[torch.Tensor]],
+    steps: int,
+    schedule: Schedule,
+    *,
+    measure: Callable[[], float] | None = None,
+    checkpoint: Path | None = None,
+    seed: int = 0,
+    title: str | None = None,
+) -> list[float]:
+    """Train on `losses(epoch)`, which yields `steps` losses, and return each epoch's error.
+
+    With `measure`, the error is its value and the best epoch's weights are kept; without, it is the mean loss.
+    A run that resumes from `checkpoint` ends with the weights of one that never stopped.
+    """
+    groups = [(group, group["lr"]) for optimiser in optimisers for group in optimiser.param_groups]
+    errors: list[float] = []
+    best = None
+    if checkpoint and checkpoint.exists():
+        errors, best, weights, states = torch.load(checkpoint, weights_only=True)
+        module.load_state_dict(weights)
+        for optimiser, state in zip(optimisers, states):
+            optimiser.load_state_dict(state)
+        groups = list(
+            zip((g for optimiser in optimisers for g in optimiser.param_groups), (rate for _, rate in groups))
+        )
+    saved = time.monotonic()
+    while schedule(errors, 0) is not None:
+        torch.manual_seed(seed * 1000 + len(errors))
+        module.train()
+        total = torch.zeros(())
+        label = f"{title}, epoch {len(errors) + 1}"
+        for step, loss in enumerate(tqdm(losses(len(errors)), label, steps, False, disable=None if title else True)):
+            for group, rate in groups:
+                group["lr"] = rate * schedule(errors, step / steps)
+            module.zero_grad()
+            loss.backward()
+            for optimiser in optimisers:
+                optimiser.step()
+            total = total + loss.detach()
+        module.eval()
+        errors.append(measure() if measure else float(total) / steps)
+        if measure and errors[-1] <= min(errors):
+            best = deepcopy(module.state_dict())
+        if checkpoint and time.monotonic() - saved > _SECONDS_BETWEEN_CHECKPOINTS:
+            with replacing(checkpoint) as temporary, temporary.open("wb") as stream:
+                torch.save((errors, best, module.state_dict(), [o.state_dict() for o in optimisers]), stream)
+            saved = time.monotonic()
+    if best:
+        module.load_state_dict(best)
+    module.eval()
+    return errors

@@ -1,0 +1,109 @@
+#!/usr/bin/env bash
+# Frame classification of articulatory features, after Næss, Livescu and Prabhavalkar (2011).
+#
+#   run.sh [--corpus demo|stp|timit|datadir|textgrid] [--data PATH]
+#          [--stage N] [--stop-stage N] [--work-dir DIR] [--conf-dir DIR] [--systems "NAME ..."]
+#          [--nj N] [--cmd CMD] [--device cpu|cuda] [--kaldi true]
+#          [--table YAML] [--tier NAME] [--alphabet auto|arpabet|ipa] [--lexicon FILE]
+#
+# With no options it runs the demo corpus. Results go to WORK/exp/CORPUS. docs/stp.md has the details.
+# shellcheck disable=SC2034
+set -euo pipefail
+
+recipe=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
+corpus=demo corpora="demo stp timit datadir textgrid"
+tier=phones alphabet=auto options="tier alphabet"
+table='' lexicon='' path_options="table lexicon"
+offline_systems="chance mlp_1 mlp_9 joint_knn_1_raw joint_knn_9_raw joint_knn_9_mlpp knn_1_raw knn_9_raw knn_9_pca
+  knn_9_lda knn_9_jointlda knn_9_mlpp weighted_knn_9_mlpp knn_9_own_mlpp knn_9_log_mlpp knn_1_mfcc_mlpp knn_9_mfcc_mlpp
+  fast knn_fast"
+all_systems="$offline_systems accurate kaldi_nnet"
+# shellcheck source=utils/recipe.sh
+. "$recipe/utils/recipe.sh"
+
+if [ -z "$systems" ]; then
+  systems=$offline_systems
+  [ "$corpus" = demo ] || systems+=" accurate"
+fi
+[ "$kaldi" = false ] || wanted kaldi_nnet || systems+=" kaldi_nnet"
+[[ $corpus =~ ^(demo|stp)$ ]] && rate=8000 || rate=16000
+prepare=("${jobs[@]}" ${table:+--table "$table"})
+
+if stage 0 "prepare the corpus"; then
+  case $corpus in
+    demo) "$local/prepare_datadir.py" "${prepare[@]}" --rate $rate "$link" "$sets" ;;
+    stp) "$local/prepare_stp.py" "${prepare[@]}" "$link" "$sets" ;;
+    timit) "$local/prepare_timit.py" "${prepare[@]}" "$link" "$sets" ;;
+    datadir) "$local/prepare_datadir.py" "${prepare[@]}" --alphabet "$alphabet" "$link" "$sets" ;;
+    textgrid) "$local/prepare_textgrid.py" "${prepare[@]}" --alphabet "$alphabet" --tier "$tier" "$link" "$sets" ;;
+  esac
+fi
+
+if stage 1 "MFCCs with CMVN and deltas, on 1 and 9 frames"; then
+  configured mfcc "$steps/make_feats.py" --rate $rate "$sets" "$exp/mfcc"
+  "$steps/process_feats.py" --deltas "$sets" "$exp/mfcc" "$exp/feats_1"
+  "$steps/process_feats.py" --deltas --splice 4 "$sets" "$exp/mfcc" "$exp/feats_9"
+fi
+
+if stage 2 "label the frames"; then
+  timed=$sets
+  if [ ! -f "$sets/train/phones.ctm" ]; then
+    [[ -n $lexicon || ! -f $link/lexicon.txt ]] || lexicon=$link/lexicon.txt
+    timed=$exp/alignment
+    configured align "$steps/align_flat_start.py" --device "$device" ${lexicon:+--lexicon "$lexicon"} \
+      ${table:+--table "$table"} --sets "train dev test" "$sets" "$exp/mfcc" "$timed"
+  fi
+  "$steps/make_labels.py" ${table:+--table "$table"} "$timed" "$exp/mfcc" "$exp/labels"
+fi
+
+if stage 3 "chance and the MLPs"; then
+  ! wanted chance || "$steps/run_chance.py" "$exp/labels" "$exp/chance"
+  ! wanted mlp_1 || configured mlp "$steps/train_mlp.py" --device "$device" "$exp/feats_1" "$exp/labels" "$exp/mlp_1"
+  ! wanted mlp_9 '*mlpp' ||
+    configured mlp "$steps/train_mlp.py" --device "$device" "$exp/feats_9" "$exp/labels" "$exp/mlp_9"
+fi
+
+# knn NAME TRANSFORM FEATS...: one search gives NAME, joint_NAME and weighted_NAME.
+knn() {
+  local tuning=()
+  [[ $3 != */final ]] || tuning=(--tuning-feats "${3%/final}/tuning")
+  ! wanted "*$1" || configured knn "$steps/run_knn.py" --device "$device" --name "$1" --transform "$2" \
+    ${tuning[@]+"${tuning[@]}"} "$exp/labels" "${@:3}" "$exp/knn/$1"
+}
+
+if stage 4 "nearest neighbours"; then
+  knn knn_1_raw raw "$exp/feats_1"
+  knn knn_9_raw raw "$exp/feats_9"
+  knn knn_9_pca pca "$exp/feats_9"
+  knn knn_9_lda lda "$exp/feats_9"
+  knn knn_9_jointlda joint-lda "$exp/feats_9"
+  knn knn_9_mlpp posteriors "$exp/mlp_9/final"
+  knn knn_9_own_mlpp own-posteriors "$exp/mlp_9/final"
+  knn knn_9_log_mlpp log-posteriors "$exp/mlp_9/final"
+  knn knn_1_mfcc_mlpp posteriors "$exp/mlp_9/final" "$exp/feats_1"
+  knn knn_9_mfcc_mlpp posteriors "$exp/mlp_9/final" "$exp/feats_9"
+fi
+
+if wanted kaldi_nnet && stage 5 "Kaldi's frame classifiers"; then
+  configured kaldi "$local/kaldi_frames.py" "$exp/feats_9" "$exp/labels" "$exp/kaldi_nnet"
+fi
+
+if wanted '*fast' && stage 6 "the sequence network, from scratch"; then
+  configured fbank "$steps/make_feats.py" --rate $rate "$sets" "$exp/fbank"
+  configured fast "$steps/train_frame_network.py" --device "$device" "$exp/fbank" "$exp/labels" "$exp/fast"
+  knn knn_fast posteriors "$exp/fast/tuning"
+fi
+
+if wanted accurate && stage 7 "the sequence network, on a pretrained encoder"; then
+  configured encoder "$steps/make_encoder_feats.py" --device "$device" "$sets" "$exp/encoder"
+  configured accurate "$steps/train_frame_network.py" --device "$device" "$exp/encoder" "$exp/labels" "$exp/accurate"
+fi
+
+if stage 8 "score"; then
+  folders=()
+  for system in $systems; do
+    [[ $system == *knn_* ]] && folders+=("$exp/knn/knn_${system#*knn_}/$system") || folders+=("$exp/$system")
+  done
+  "$steps/score_frames.py" --corpus "$corpus" --published "$local/published.tsv" "$exp/labels" "${folders[@]}" "$exp/score"
+  publish_results
+fi

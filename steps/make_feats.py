@@ -1,0 +1,32 @@
+#!/usr/bin/env python3
+"""Compute MFCCs or log mel filterbanks, with Kaldi's values, for a data directory or a folder of them.
+
+example: steps/make_feats.py --config conf/mfcc.yaml data/stp exp/stp/mfcc
+"""
+
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from afr.features.spectral import SpectralSettings, compute_features
+from afr.io.settings import load_settings
+from afr.io.text import write_lines
+from afr.recipe.sets import extract_features, find_sets
+from afr.recipe.step import Step
+
+
+def make_feats(step: Step) -> None:
+    settings = load_settings(SpectralSettings, step.args.config)
+    settings = replace(settings, rate=step.args.rate or settings.rate)
+    sets = find_sets(step.args.data, only=step.args.sets and step.args.sets.split())
+    extract_features(step, sets, settings.rate, lambda u, samples: [(u.key, compute_features(samples, settings))])
+    write_lines(step.out / "features.json", [json.dumps(asdict(settings))])
+
+
+if __name__ == "__main__":
+    step = Step(__doc__, parallel=True)
+    step.add_config()
+    step.add("--rate", type=int, help="sample rate to work at, in place of the settings' own")
+    step.add("--sets", help="names of the sets to use (default: all)")
+    step.add("data", type=Path, help="data directory, or a folder of them")
+    step.run(make_feats)

@@ -1,0 +1,59 @@
+#!/usr/bin/env python3
+"""Label each frame with its feature values and its phone, from phones.ctm and a feature table.
+
+example: steps/make_labels.py data/stp exp/stp/mfcc exp/stp/labels
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+from afr.errors import InputError
+from afr.io.archive import read_archive
+from afr.io.datadir import read_data_dir
+from afr.io.tables import read_feature_table
+from afr.io.text import write_lines
+from afr.phonology.frames import UNLABELLED, frame_labels, labels_closures
+from afr.phonology.table import ARTICULATORY
+from afr.recipe.corpus import normalise_phones
+from afr.recipe.frames import PHONE
+from afr.recipe.sets import find_sets, read_spectral_settings
+from afr.recipe.step import Step, log
+
+
+def make_labels(step: Step) -> None:
+    args, table = step.args, read_feature_table(step.args.table)
+    settings = read_spectral_settings(args.feats)
+    sets = {name: read_data_dir(path) for name, path in find_sets(args.data, "phones.ctm").items()}
+    phones = {
+        name: {u.key: normalise_phones(u.phones or (), table, f"{args.data / name}/phones.ctm: {u.key}") for u in own}
+        for name, own in sets.items()
+    }
+    closures = labels_closures(table, {p.label for own in phones.values() for found in own.values() for p in found})
+    tasks = {**table.features, PHONE: table.whole_phones}
+    for name, utterances in sets.items():
+        labels = {
+            key: frame_labels(
+                phones[name][key], settings.frame_centres(len(features)), table, closures_labelled=closures
+            )
+            for key, features in read_archive(args.feats / name / "feats.scp")
+            if key in phones[name]
+        }
+        count = sum(int((matrix[:, 0] != UNLABELLED).sum()) for matrix in labels.values())
+        if not count:
+            raise InputError(f"{args.data / name}: no frame has both features and a phone; check phones.ctm")
+        for column, task in enumerate(tasks):
+            step.write_archive(Path(name, task), ((key, matrix[:, column]) for key, matrix in labels.items()))
+        write_lines(step.out / name / "utt2spk", (f"{u.key} {u.speaker}" for u in utterances))
+        write_lines(step.out / name / "utt2group", (f"{u.key} {u.group or u.speaker}" for u in utterances))
+        log.info("%s: %d labelled frames", name or args.data, count)
+    write_lines(step.out / "tasks.json", [json.dumps(tasks)])
+    shutil.copyfile(args.table, step.out / "table.yaml")
+
+
+if __name__ == "__main__":
+    step = Step(__doc__)
+    step.add("--table", type=Path, default=ARTICULATORY, help="feature table (default: the eight of the first paper)")
+    step.add("data", type=Path, help="data directory with phones.ctm, or a folder of them")
+    step.add("feats", type=Path, help="their features, which set the frames")
+    step.run(make_labels)

@@ -1,0 +1,103 @@
+# shellcheck shell=bash disable=SC2034
+# What every run.sh shares: the common options, the work directory, stages and settings.
+# Set $recipe (the script's folder), $corpus and the names in $options and $path_options, then source this file.
+
+data=
+stage=
+stop_stage=99
+work_dir=${recipe:?}
+conf_dir=$recipe/conf
+systems=
+nj=$(getconf _NPROCESSORS_ONLN)
+device=cpu
+kaldi=false
+cmd=run.py
+# shellcheck disable=SC1091
+. "$recipe/cmd.sh"
+
+options="corpus data stage stop_stage work_dir conf_dir systems nj cmd device kaldi ${options:-} ${path_options:-}"
+# shellcheck source=utils/parse_options.sh
+. "$recipe/utils/parse_options.sh"
+[[ $stage$stop_stage$nj =~ ^[0-9]+$ && $nj -ge 1 ]] || usage_error "--stage, --stop-stage and --nj take whole numbers"
+[[ $device =~ ^(cpu|cuda)$ ]] || usage_error "--device takes cpu or cuda"
+[[ " ${corpora:?} " == *" ${corpus:?} "* ]] || usage_error "--corpus takes one of: $corpora"
+[[ $corpus != demo || -z $data ]] || usage_error "--data needs --corpus, one of: $corpora"
+for name in ${systems//,/ }; do
+  [[ " ${all_systems:-} " == *[[:space:]]"$name"[[:space:]]* ]] ||
+    usage_error "unknown system '$name'; the systems are $(xargs <<<"$all_systems")"
+done
+systems=${systems//,/ }
+
+die() {
+  echo "$(basename "$0"): error: $1" >&2
+  exit 1
+}
+
+for name in data conf_dir ${path_options:-}; do
+  [[ -z ${!name} || -e ${!name} ]] || die "${!name}: does not exist; correct --${name//_/-}"
+  [[ -z ${!name} || ${!name} == /* ]] || printf -v "$name" %s "$PWD/${!name}"
+done
+[[ $cmd == /* || ${cmd%% *} != */* || ! -e ${cmd%% *} ]] || cmd=$(printf %q "$PWD")/$cmd
+
+# shellcheck source=path.sh
+. "$recipe/path.sh"
+steps=$AFR_ROOT/steps
+local=$AFR_ROOT/local
+jobs=(--nj "$nj" --cmd "$cmd")
+[ "$corpus" != demo ] || data=${demo_data:-$local/demo}
+[ "$kaldi" = false ] || python3 -m local.kaldi.programs
+
+# Steps see the corpus through the link DATA, so logs hold no user's path and later runs need no --data.
+link=data/$corpus/DATA
+[[ -n $data || -e $work_dir/$link ]] || usage_error "--corpus $corpus needs --data"
+mkdir -p -- "$work_dir/data/$corpus" "$work_dir/exp/$corpus"
+export AFR_START_DIR=$PWD
+cd -- "$work_dir" || exit 1
+exec 9>"exp/$corpus/.lock"
+python3 -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX | fcntl.LOCK_NB)' 2>/dev/null ||
+  die "another run is using $PWD/exp/$corpus; wait for it, stop it, or give another --work-dir"
+[[ -z $data || $data -ef $link ]] || ln -sfn -- "$data" "$link"
+sets=data/$corpus/sets
+exp=exp/$corpus
+
+# stage NUMBER TITLE: succeeds unless the stage lies beyond --stop-stage. Steps before --stage are only checked,
+# those in it always run, and later ones run if something changed.
+stage() {
+  [ "$1" -le "$stop_stage" ] || return 1
+  export AFR_STAGE=$1 AFR_STEP_MODE=auto
+  if [ "$1" -lt "${stage:-0}" ]; then
+    AFR_STEP_MODE=check
+    return
+  fi
+  [ "$1" != "$stage" ] || AFR_STEP_MODE=force
+  echo "$(date +%T) Stage $1: $2" >&2
+}
+
+# wanted PATTERN...: succeeds if a chosen system matches one of the patterns.
+wanted() {
+  local system pattern
+  for system in $systems; do
+    for pattern in "$@"; do
+      # shellcheck disable=SC2053
+      [[ $system != $pattern ]] || return 0
+    done
+  done
+  return 1
+}
+
+# configured NAME STEP ARGUMENTS...: runs a step with conf/NAME.yaml, overridden by conf/CORPUS/NAME.yaml if it exists.
+configured() {
+  local files=(--config "$conf_dir/$1.yaml")
+  [ ! -f "$conf_dir/$corpus/$1.yaml" ] || files+=(--config "$conf_dir/$corpus/$1.yaml")
+  "$2" "${files[@]}" "${jobs[@]}" "${@:3}"
+}
+
+# Put the scores where users look for them, and show the summary.
+publish_results() {
+  local file
+  for file in results.tsv report.html RESULTS.md; do
+    cp "$exp/score/$file" "$exp/.$file" && mv "$exp/.$file" "$exp/$file"
+  done
+  cat "$exp/score/summary.txt"
+  echo "See $PWD/$exp/report.html and results.tsv."
+}
