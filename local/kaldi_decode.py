@@ -28,7 +28,9 @@ def decoding_commands(kind: str, beam: float) -> list[str]:
         first = f"{SEARCH} --beam={beam - 3} --lattice-beam=6 --max-active=2000 model/final.alimdl HCLG.fst"
         commands += [
             f"gmm-latgen-faster {first} ark:feats.PART ark:lattice.PART",
-            features.adapt_command(LATTICE_POSTERIORS, "model/final.alimdl", ".", "feats", "feats"),
+            features.adapt_command(
+                LATTICE_POSTERIORS, "model/final.mdl", ".", "feats", "feats", unadapted_model="model/final.alimdl"
+            ),
         ]
     if kind == "nnet":
         commands.append(f"""nnet-forward --no-softmax=true --class-frame-counts=model/priors \

@@ -8,13 +8,15 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
+
 from afr.errors import InputError
 from afr.io.archive import read_archive
 from afr.io.datadir import read_data_dir
 from afr.io.tables import read_feature_table
 from afr.io.text import write_lines
 from afr.phonology.frames import UNLABELLED, frame_labels, labels_closures
-from afr.phonology.table import ARTICULATORY
+from afr.phonology.table import ARTICULATORY, SILENCE
 from afr.recipe.corpus import normalise_phones
 from afr.recipe.frames import PHONE
 from afr.recipe.sets import find_sets, read_spectral_settings
@@ -31,6 +33,9 @@ def make_labels(step: Step) -> None:
     }
     closures = labels_closures(table, {p.label for own in phones.values() for found in own.values() for p in found})
     tasks = {**table.features, PHONE: table.whole_phones}
+    silence = [len(values) for values in tasks.values()]
+    if args.silence:
+        tasks = {task: [*values, SILENCE] for task, values in tasks.items()}
     for name, utterances in sets.items():
         labels = {
             key: frame_labels(
@@ -42,6 +47,8 @@ def make_labels(step: Step) -> None:
         count = sum(int((matrix[:, 0] != UNLABELLED).sum()) for matrix in labels.values())
         if not count:
             raise InputError(f"{args.data / name}: no frame has both features and a phone; check phones.ctm")
+        if args.silence:
+            labels = {key: np.where(matrix == UNLABELLED, silence, matrix) for key, matrix in labels.items()}
         for column, task in enumerate(tasks):
             step.write_archive(Path(name, task), ((key, matrix[:, column]) for key, matrix in labels.items()))
         write_lines(step.out / name / "utt2spk", (f"{u.key} {u.speaker}" for u in utterances))
@@ -54,6 +61,7 @@ def make_labels(step: Step) -> None:
 if __name__ == "__main__":
     step = Step(__doc__)
     step.add("--table", type=Path, default=ARTICULATORY, help="feature table (default: the eight of the first paper)")
+    step.add("--silence", action="store_true", help="make silence a last class of each task, instead of leaving it out")
     step.add("data", type=Path, help="data directory with phones.ctm, or a folder of them")
     step.add("feats", type=Path, help="their features, which set the frames")
     step.run(make_labels)

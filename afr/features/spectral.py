@@ -58,11 +58,16 @@ def _window(length: int) -> np.ndarray:
     return (32768 * np.hanning(length) ** 0.85).astype(np.float32)
 
 
+def lifter(cepstra: int) -> np.ndarray:
+    """Return the factor by which each MFCC is scaled."""
+    return (1 + _LIFTER / 2 * np.sin(np.pi * np.arange(cepstra) / _LIFTER)).astype(np.float32)
+
+
 @cache
 def _cosines(bins: int, cepstra: int) -> np.ndarray:
     order = np.arange(cepstra)
     basis = np.cos(np.pi / bins * (np.arange(bins)[:, None] + 0.5) * order) * np.sqrt(np.where(order, 2, 1) / bins)
-    return (basis * (1 + _LIFTER / 2 * np.sin(np.pi * order / _LIFTER))).astype(np.float32)
+    return (basis * lifter(cepstra)).astype(np.float32)
 
 
 def _span(samples: np.ndarray, start: int, end: int) -> np.ndarray:

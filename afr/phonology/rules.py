@@ -6,8 +6,8 @@ lexicon at once.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import islice, product
+from typing import NamedTuple
 
 from afr.errors import InputError
 from afr.phonology.table import SILENCE, FeatureTable
@@ -16,8 +16,7 @@ FIRST_CODE = 0x100  # the character of unit 0; no character from here on is spec
 MAX_READINGS = 8
 
 
-@dataclass(frozen=True)
-class Variant:
+class Variant(NamedTuple):
     """`units` holds one character a unit; `changes` counts the rules that made it."""
 
     word: int
@@ -35,6 +34,7 @@ class Phonology:
         self.table = table
         self.units = [SILENCE, *table.rows]
         self._codes = {unit: chr(FIRST_CODE + index) for index, unit in enumerate(self.units)}
+        self.closures = {self.units.index(first) for phone, (first, second) in table.split.items() if second == phone}
         self._trained = trained
         self._max_changes = max_changes
         if unknown := [name for name in rules if name not in table.rules]:
@@ -45,6 +45,7 @@ class Phonology:
             if name in rules
         ]
         self._readings: dict[str, list[str]] = {}
+        self.identity = (repr(table), tuple(rules), max_changes, trained and tuple(trained))  # equal if variants are
 
     def names(self, units: str) -> list[str]:
         return [self.units[ord(code) - FIRST_CODE] for code in units]

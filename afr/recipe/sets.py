@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from afr.errors import InputError
-from afr.io.datadir import AudioLoader, Utterance, read_data_dir
 from afr.features.spectral import SpectralSettings
+from afr.io.datadir import AudioLoader, Utterance, read_data_dir
 from afr.io.settings import load_settings
 from afr.io.text import read_lines, write_lines
 from afr.recipe.step import Step

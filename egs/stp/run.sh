@@ -66,7 +66,7 @@ fi
 # knn NAME TRANSFORM FEATS...: one search gives NAME, joint_NAME and weighted_NAME.
 knn() {
   local tuning=()
-  [[ $3 != */final ]] || tuning=(--tuning-feats "${3%/final}/tuning")
+  [[ $2 != *posteriors ]] || tuning=(--tuning-feats "${3/%final/tuning}")
   ! wanted "*$1" || configured knn "$steps/run_knn.py" --device "$device" --name "$1" --transform "$2" \
     ${tuning[@]+"${tuning[@]}"} "$exp/labels" "${@:3}" "$exp/knn/$1"
 }
@@ -91,7 +91,7 @@ fi
 if wanted '*fast' && stage 6 "the sequence network, from scratch"; then
   configured fbank "$steps/make_feats.py" --rate $rate "$sets" "$exp/fbank"
   configured fast "$steps/train_frame_network.py" --device "$device" "$exp/fbank" "$exp/labels" "$exp/fast"
-  knn knn_fast posteriors "$exp/fast/tuning"
+  knn knn_fast posteriors "$exp/fast/posteriors"
 fi
 
 if wanted accurate && stage 7 "the sequence network, on a pretrained encoder"; then

@@ -38,9 +38,17 @@ def transform_command(kind: str, mfccs: str, model: str) -> str:
     return f"{SPLICE} ark:{mfccs}/mfcc.PART ark:- | transform-feats {model}/final.mat ark:- ark:feats.PART"
 
 
-def adapt_command(posteriors: str, model: str, speakers: str, source: str, target: str) -> str:
-    """Return the commands that fit an fMLLR transform for each speaker to `source` and write the result to `target`."""
-    return f"""{posteriors} | weight-silence-post 0.0 1:2:3:4:5:6:7:8:9:10 {model} ark:- ark:post.PART
-        gmm-est-fmllr --spk2utt=ark:{speakers}/spk2utt.PART {model} ark:{source}.PART ark:post.PART ark:fmllr.PART
+def adapt_command(
+    posteriors: str, model: str, speakers: str, source: str, target: str, *, unadapted_model: str | None = None
+) -> str:
+    """Return the commands that fit an fMLLR transform for each speaker to `source` and write the result to `target`.
+
+    The transform always aims at `model`; on unadapted speech, `unadapted_model` picks the Gaussians.
+    """
+    picker = unadapted_model or model
+    return f"""{posteriors} | weight-silence-post 0.0 1:2:3:4:5:6:7:8:9:10 {model} ark:- ark:- |
+          gmm-post-to-gpost {picker} ark:{source}.PART ark:- ark:post.PART
+        gmm-est-fmllr-gpost --spk2utt=ark:{speakers}/spk2utt.PART {model} \
+          ark:{source}.PART ark:post.PART ark:fmllr.PART
         transform-feats --utt2spk=ark:{speakers}/utt2spk.PART ark:fmllr.PART ark:{source}.PART ark:next.PART
         mv next.PART {target}.PART"""

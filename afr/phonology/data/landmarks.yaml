@@ -94,8 +94,6 @@ rules:
     - "ax l -> el / RELEASE|FRIC|NASAL|ch|jh|dx _ #|CLOSURE|FRIC|NASAL"
   glottal stop:
     - "tcl t -> q / VOWEL _ en|#"
-  glottal onset:
-    - "0 -> q / # _ VOWEL"
   schwa deletion:
     - "ax -> 0 / VOWEL FRIC|NASAL _ l|r|n WEAK"
     - "ax -> 0 / VOWEL CLOSURE RELEASE _ l|r|n WEAK"

@@ -1,0 +1,27 @@
+"""Filterbanks relative to the loudest speech nearby, so that a recording's gain does not matter.
+
+The mean is not removed: in a single word it is the vowel, not the channel.
+"""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+FLOOR = -16.0  # natural log of power below the level: 70 dB
+_SCALE = 0.3
+_REACH = 400  # frames on either side that set the level
+_MOST_BOOST = 7.0  # 30 dB: a long pause is not raised to the level of speech
+_FAINTEST = 9.0  # the level of a few bits of 16-bit noise
+
+
+def relative_to_level(filterbanks: np.ndarray) -> np.ndarray:
+    energy = np.log(np.exp(filterbanks).sum(axis=1))
+    level = np.full(len(energy), energy.max())
+    if len(energy) > _REACH:
+        nearby = sliding_window_view(np.pad(energy, _REACH, "edge"), 2 * _REACH + 1).max(axis=1)
+        level = np.maximum(nearby, level - _MOST_BOOST)
+    return filterbanks - np.maximum(level, _FAINTEST)[:, None]
+
+
+def network_input(relative: np.ndarray) -> np.ndarray:
+    """Return values from 0, for digital silence, to about 5. Works on tensors too."""
+    return (relative - FLOOR).clip(0) * _SCALE

@@ -1,0 +1,49 @@
+"""Recogniser folders: tuned settings in decoder.json, beside a folder for each network."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from afr.errors import InputError
+from afr.io.model import NETWORK_FILES, read_network, read_stamped, write_stamped
+from afr.io.settings import convert
+from afr.search.cascade import Decoder, DecoderSettings
+from afr.search.judge import WhisperJudge
+from afr.search.listening import LandmarkModel
+from afr.search.rejection import Rejection
+
+
+@dataclass(frozen=True)
+class Recogniser:
+    settings: DecoderSettings
+    models: dict[str, LandmarkModel]
+    rejection: Rejection
+
+    def decoder(self, lexicon: dict[str, list[tuple[str, ...]]]) -> Decoder:
+        judges = {name: WhisperJudge(model) for name, model in self.settings.judges.items()}
+        for name, scorer in self.settings.scorers.items():
+            if scorer.model not in self.models and scorer.model not in judges:
+                raise InputError(f"the scorer '{name}' needs the model '{scorer.model}'; give a folder of that name")
+        return Decoder(self.models, dict(judges), dict(self.settings.scorers), lexicon)
+
+
+def write_recogniser(folder: Path, settings: DecoderSettings, rejection: Rejection, models: Sequence[Path]) -> None:
+    networks = [path for path in models if (path / "network.json").exists()]
+    for path in networks:
+        (folder / path.name).mkdir(exist_ok=True)
+        for name in NETWORK_FILES:
+            shutil.copyfile(path / name, folder / path.name / name)
+    pretrained = settings.judges or any(read_stamped(path / "network.json")["needs"] for path in networks)
+    content = {"can": ["analyze", "align", "recognize"] * bool(networks), "needs": "whisper" * bool(pretrained)}
+    tuned = {"networks": [path.name for path in networks], "settings": asdict(settings), "rejection": asdict(rejection)}
+    write_stamped(folder / "decoder.json", content | tuned)
+
+
+def read_recogniser(folder: Path) -> Recogniser:
+    path = folder / "decoder.json"
+    content = read_stamped(path)
+    names = convert(tuple[str, ...], content.get("networks"), str(path))
+    settings = convert(DecoderSettings, content.get("settings"), str(path))
+    rejection = convert(Rejection, content.get("rejection"), str(path))
+    return Recogniser(settings, {name: read_network(folder / Path(name).name) for name in names}, rejection)

@@ -1,0 +1,102 @@
+"""Other voices, rooms, noises and microphones, imitated on log mel filterbanks as each batch is drawn."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from afr.features.level import network_input
+from afr.features.spectral import SpectralSettings, compute_features, mel, mel_edges
+
+_DECIBEL = math.log(10) / 10
+_NOTHING = -40.0
+
+
+@dataclass(frozen=True)
+class AugmentSettings:
+    """`warp` is the largest factor on formant frequencies; the shares are of rows; ratios are to the loudest frame."""
+
+    warp: float = 1.2
+    reverb_share: float = 0.25
+    signal_to_noise_db: tuple[float, float] = (15.0, 65.0)
+    channel_db: float = 3.0
+    band_limit_share: float = 0.4
+    masked_bins: int = 6
+    masked_frames: int = 6
+
+
+def _uniform(rows: torch.Tensor, low: float, high: float) -> torch.Tensor:
+    """Return one value a row, shaped to broadcast."""
+    return low + (high - low) * torch.rand(len(rows), 1, 1, device=rows.device)
+
+
+def _peak(rows: torch.Tensor) -> torch.Tensor:
+    return rows.logsumexp(dim=2, keepdim=True).amax(dim=1, keepdim=True)
+
+
+def mask(rows: torch.Tensor, dim: int, widest: int, count: int) -> torch.Tensor:
+    """Replace `count` random stretches of each row, along time (1) or values (2), by the mean across them."""
+    places = torch.arange(rows.shape[dim], device=rows.device).view((1, -1, 1) if dim == 1 else (1, 1, -1))
+    hidden = torch.zeros((), dtype=torch.bool, device=rows.device)
+    for _ in range(count):
+        hidden = hidden | ((places - _uniform(rows, 0, rows.shape[dim])).abs() < _uniform(rows, 0, widest / 2))
+    return torch.where(hidden, rows.mean(dim=dim, keepdim=True), rows)
+
+
+class Augmenter:
+    def __init__(self, spectral: SpectralSettings, settings: AugmentSettings, device: str) -> None:
+        self._settings, self._nyquist = settings, spectral.rate / 2
+        edges = mel_edges(spectral.rate, spectral.bins)
+        self._first_mel, self._mel_step = edges[1], edges[1] - edges[0]
+        self._mels = torch.tensor(edges[1:-1], dtype=torch.float32, device=device)
+        self._hertz = 700 * torch.expm1(self._mels / 1127)
+        white = np.random.default_rng(0).normal(0, 0.1, 30 * spectral.rate).astype(np.float32)
+        self._white = torch.from_numpy(compute_features(white, spectral)).to(device)
+        orders = torch.arange(1, 9, device=device)[:, None]
+        self._ripples = torch.cos(math.pi * orders * torch.linspace(0, 1, spectral.bins, device=device)) / orders**0.7
+
+    def __call__(self, speech: torch.Tensor, spoken: torch.Tensor, recorded: torch.Tensor) -> torch.Tensor:
+        """Return the network's input for (rows, frames, bins); the masks are (rows, frames, 1)."""
+        settings = self._settings
+        rows = self._warp(speech).masked_fill(~spoken, _NOTHING)
+        rows = self._reverberate(rows - _peak(rows).clamp(min=-20))
+        rows = torch.logaddexp(rows, self._noise(rows)) + self._curve(rows, settings.channel_db) + self._band(rows)
+        rows = rows.masked_fill(~recorded, _NOTHING)
+        # Most rows are a word alone; the others may lie beside louder speech.
+        rows = rows - _peak(rows).clamp(min=-20) + _uniform(rows, -14, 20).clamp(max=0) * _DECIBEL
+        inputs: torch.Tensor = network_input(rows)  # type: ignore[arg-type,assignment]
+        return mask(mask(inputs, 2, settings.masked_bins, 2), 1, settings.masked_frames, 1 + rows.shape[1] // 100)
+
+    def _warp(self, rows: torch.Tensor) -> torch.Tensor:
+        factor = self._settings.warp ** _uniform(rows, -1, 1)
+        source = (1127 * torch.log1p(self._hertz / factor / 700) - self._first_mel) / self._mel_step
+        bins = torch.arange(rows.shape[2], device=rows.device)[:, None]
+        return rows @ (1 - (source.clamp(0, rows.shape[2] - 1) - bins).abs()).clamp(min=0)
+
+    def _reverberate(self, rows: torch.Tensor) -> torch.Tensor:
+        time = torch.arange(rows.shape[1], device=rows.device)
+        lag = time[:, None] - time
+        decay = 60 * _DECIBEL / _uniform(rows, 15, 70)  # 60 dB in 0.15 to 0.7 s
+        strength = torch.exp(_uniform(rows, -18, 0) * _DECIBEL) * (_uniform(rows, 0, 1) < self._settings.reverb_share)
+        echoes = torch.exp(-(decay * lag.clamp(min=0)).clamp(max=30)) * (lag > 1) * decay * strength
+        power = rows.clamp(min=_NOTHING).exp()
+        return (power + echoes @ power).log()
+
+    def _curve(self, rows: torch.Tensor, decibels: float) -> torch.Tensor:
+        return torch.randn(len(rows), 1, len(self._ripples), device=rows.device) @ self._ripples * decibels * _DECIBEL
+
+    def _noise(self, rows: torch.Tensor) -> torch.Tensor:
+        frames = _uniform(rows, 0, len(self._white))[:, 0].long() + torch.arange(rows.shape[1], device=rows.device)
+        slope = _uniform(rows, -2.2, 0) * self._hertz.log()  # from white to brown
+        noise = self._white[frames % len(self._white)] + slope + self._curve(rows, 4)
+        return noise - _peak(noise) - _uniform(rows, *self._settings.signal_to_noise_db) * _DECIBEL
+
+    def _band(self, rows: torch.Tensor) -> torch.Tensor:
+        """Return the log gain of a random high-pass and a random low-pass filter."""
+        share = self._settings.band_limit_share
+        high_pass = -torch.log1p((_uniform(rows, 60, 350) / self._hertz) ** _uniform(rows, 3, 9))
+        telephone = _uniform(rows, 0, 1) < (0.75 if self._nyquist > 4000 else 1)
+        edge = torch.where(telephone, _uniform(rows, mel(3200), mel(4050)), _uniform(rows, mel(4000), mel(8000)))  # type: ignore[arg-type]
+        low_pass = -(self._mels - edge).clamp(min=0) / _uniform(rows, 3, 25)
+        return high_pass * (_uniform(rows, 0, 1) < share) + low_pass * (_uniform(rows, 0, 1) < share)

@@ -1,0 +1,118 @@
+"""Trains the sequence network on a labelled corpus held in memory."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from afr.errors import InputError
+from afr.features.spectral import SpectralSettings
+from afr.models.augment import Augmenter, AugmentSettings, mask
+from afr.models.excerpts import PADDING, ExcerptSampler, ExcerptSettings
+from afr.models.network import NetworkSettings, SequenceNetwork
+from afr.models.optimiser import optimisers
+from afr.models.training import cosine_schedule, mixed_precision, train
+
+IGNORED = -1
+# From (rows, frames) corpus indices, -1 for padding, to each head's classes: one a step, or one a frame.
+Targets = Callable[[np.ndarray], dict[str, np.ndarray]]
+
+
+@dataclass(frozen=True)
+class SequenceSettings:
+    """An epoch draws as many frames as the corpus has. `head_weights` weigh the heads' losses; the default is 1."""
+
+    epochs: int = 20
+    batch_frames: int = 8192
+    learning_rate: float = 0.003
+    weight_decay: float = 0.05
+    smoothing: float = 0.0
+    seed: int = 0
+    head_weights: dict[str, float] = field(default_factory=dict)
+    network: NetworkSettings = field(default_factory=NetworkSettings)
+    excerpts: ExcerptSettings = field(default_factory=ExcerptSettings)
+    augment: AugmentSettings = field(default_factory=AugmentSettings)
+
+    def __post_init__(self) -> None:
+        if min(self.epochs, self.batch_frames, self.learning_rate, self.network.width) <= 0:
+            raise InputError("epochs, batch_frames, learning_rate and width must be above 0")
+
+
+@dataclass(frozen=True)
+class TrainingCorpus:
+    """All utterances end to end, as float16: filterbanks relative to their level, or an encoder's 20 ms steps.
+
+    `spectral` describes filterbanks, and is None for an encoder. The sampler counts 10 ms frames either way.
+    """
+
+    features: np.ndarray
+    spectral: SpectralSettings | None
+    sampler: ExcerptSampler
+
+    @property
+    def frames(self) -> int:
+        return len(self.features) * (1 if self.spectral else 2)
+
+
+def corpus_indices(positions: np.ndarray) -> np.ndarray:
+    return np.rint(positions).astype(np.int64)
+
+
+def spans(lengths: Sequence[int]) -> np.ndarray:
+    ends = np.cumsum(lengths)
+    return np.stack([ends - lengths, ends], axis=1)
+
+
+def train_network(
+    corpus: TrainingCorpus,
+    heads: dict[str, int],
+    targets: Targets,
+    settings: SequenceSettings,
+    device: str = "cpu",
+    checkpoint: Path | None = None,
+) -> SequenceNetwork:
+    if bool(settings.network.channels) != bool(corpus.spectral):
+        raise InputError("network: channels must be above 0 for filterbanks, and 0 for an encoder's features")
+    torch.manual_seed(settings.seed)
+    network = SequenceNetwork(corpus.features.shape[1], heads, settings.network).to(device)
+    features = torch.from_numpy(corpus.features).to(device)
+    augment = Augmenter(corpus.spectral, settings.augment, device) if corpus.spectral else None
+    steps = max(corpus.frames // settings.batch_frames, 1)
+
+    def interpolate(positions: np.ndarray) -> torch.Tensor:
+        at = torch.from_numpy(positions.clip(0, len(features) - 1)).to(device)
+        return torch.lerp(features[at.long()].float(), features[at.ceil().long()].float(), at.frac()[..., None].float())
+
+    def losses(epoch: int) -> Iterator[torch.Tensor]:
+        random = np.random.default_rng([settings.seed, epoch])
+        for _ in range(steps):
+            drawn = corpus.sampler.draw(settings.batch_frames, random)
+            spoken, recorded, log_gains = (
+                torch.from_numpy(values).to(device)[..., None]
+                for values in (drawn.positions != PADDING, drawn.recorded, drawn.log_gains)
+            )
+            if augment:
+                inputs = augment(interpolate(drawn.positions) + log_gains, spoken, recorded)
+            else:
+                inputs = interpolate(drawn.positions[:, ::2] / 2) * spoken[:, ::2]
+                inputs = mask(inputs, 1, settings.augment.masked_frames // 2, 1 + inputs.shape[1] // 50)
+                inputs = functional.dropout1d(inputs.mT, settings.network.dropout).mT
+            with mixed_precision(device):
+                logits = network(inputs)
+            total = torch.zeros((), device=device)
+            for name, classes in targets(corpus_indices(drawn.positions)).items():
+                wanted = torch.from_numpy(classes.ravel().astype(np.int64)).to(device)
+                own = logits[name].reshape(len(wanted), -1).float()
+                loss = functional.cross_entropy(
+                    own, wanted, ignore_index=IGNORED, reduction="sum", label_smoothing=settings.smoothing
+                )
+                total = total + settings.head_weights.get(name, 1.0) * loss / len(wanted)
+            yield total
+
+    schedule = cosine_schedule(settings.epochs)
+    own = optimisers(network, settings.learning_rate, settings.weight_decay)
+    train(network, own, losses, steps, schedule, checkpoint=checkpoint, seed=settings.seed, title="training")
+    return network.cpu()

@@ -1,0 +1,76 @@
+"""What the two steps that train a sequence network share: loading its corpus, and saving it."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from afr.errors import InputError
+from afr.features.encoder import EncoderSettings
+from afr.features.level import relative_to_level
+from afr.features.spectral import SpectralSettings
+from afr.io.archive import read_archive
+from afr.io.settings import load_settings
+from afr.models.network import NetworkSettings, SequenceNetwork
+from afr.models.runtime import FrameTask, NetworkCard
+from afr.recipe.sets import read_spectral_settings
+
+_RECURRENT_REACH = 250
+
+
+@dataclass(frozen=True)
+class Source:
+    """An utterance in the corpus: `frames` of 10 ms, played at `speed` times the speed of its labels."""
+
+    key: str
+    speed: float
+    frames: int
+
+    def resample(self, labels: np.ndarray) -> np.ndarray:
+        return labels[np.minimum((np.arange(self.frames) + 0.5) * self.speed, len(labels) - 1).astype(int)]
+
+
+class FeatureFolder:
+    """Filterbanks from make_feats.py, or the output of make_encoder_feats.py."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        encoded = (folder / "encoder.json").exists()
+        self.encoder = load_settings(EncoderSettings, [folder / "encoder.json"] if encoded else [])
+        self.spectral = None if encoded else read_spectral_settings(folder)
+        if self.spectral and (self.spectral.kind != "fbank" or self.spectral.snip_edges):
+            raise InputError(f"{folder}: the network needs make_feats.py's kind fbank with snip_edges false")
+
+    def load(self, sets: dict[str, Collection[str]]) -> tuple[np.ndarray, list[Source]]:
+        """Return the features of the named utterances end to end as float16, and where each came from."""
+        matrices, sources = [], []
+        for name, keys in sets.items():
+            for key, matrix in read_archive(self.folder / name / "feats.scp"):
+                copy = None if key in keys else re.fullmatch(r"sp([\d.]+)-(.*)", key)
+                if (original := copy[2] if copy else key) in keys:
+                    matrices.append((relative_to_level(matrix) if self.spectral else matrix).astype(np.float16))
+                    sources.append(
+                        Source(original, float(copy[1]) if copy else 1, len(matrix) * (1 if self.spectral else 2))
+                    )
+        if not matrices:
+            raise InputError(f"{self.folder}: has features for none of the labelled utterances")
+        features = np.empty((sum(map(len, matrices)), matrices[0].shape[1]), np.float16)
+        end = len(features)
+        while matrices:  # Each matrix is freed once copied.
+            matrix = matrices.pop()
+            features[end - len(matrix) : end], end = matrix, end - len(matrix)
+        return features, sources
+
+    def card(self, settings: NetworkSettings, tasks: dict[str, FrameTask]) -> NetworkCard:
+        reach = sum(settings.dilations) + 3 + _RECURRENT_REACH * bool(settings.recurrent_layers)
+        return NetworkCard(reach, tasks, self.spectral or SpectralSettings(), self.encoder)
+
+
+def head_arrays(network: SequenceNetwork) -> dict[str, np.ndarray]:
+    return {
+        f"{name}.{part}": values.detach().numpy()
+        for name, head in zip(network.head_names, network.heads)
+        for part, values in head.named_parameters()
+    }

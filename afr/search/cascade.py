@@ -1,0 +1,181 @@
+"""Recognition in stages, each of which searches only the cohort that the stage before it left."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from afr.errors import InputError
+from afr.phonology.views import PHONE
+from afr.search.listening import LandmarkModel, Recording
+from afr.search.scorer import ScorerSettings, Spellings, ViewCombination
+from afr.search.tree import LandmarkScores, LexicalTree, Ranking
+
+SHORTEST_WORD = 0.08  # seconds
+
+
+class WordJudge(Protocol):
+    """Scores words by their spelling, with no search."""
+
+    def score(self, recording: Recording, words: Sequence[str]) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Several `scorers` fuse their N-best lists. `weights`, tuned on dev, cover every scorer that the ranking counts.
+
+    The stage passes on `cohort` words, or ends the cascade if its best word's probability reaches `stop_at`.
+    It counts the earlier stages' scores too unless it is `alone`. `best_of` names systems of one stage, of which the
+    one that misses least on dev takes this stage's place. An `exhaustive` stage visits every node of its tree.
+    """
+
+    scorers: tuple[str, ...] = ()
+    cohort: int = 10
+    alone: bool = False
+    stop_at: float = 2.0
+    exhaustive: bool = False
+    best_of: tuple[str, ...] = ()
+    weights: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class DecoderSettings:
+    """`judges` maps a model's name to a Whisper model. The last system is the one that `afr recognize` runs."""
+
+    scorers: dict[str, ScorerSettings]
+    systems: dict[str, list[Stage]]
+    judges: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, stages in self.systems.items():
+            for stage in stages:
+                unknown = [*({*stage.scorers} - self.scorers.keys()), *({*stage.best_of} - self.systems.keys())]
+                if unknown or not (stage.scorers or stage.best_of) or stage.cohort < 1:
+                    problem = f"uses '{unknown[0]}', which is not defined" if unknown else "needs scorers and a cohort"
+                    raise InputError(f"systems: a stage of '{name}' {problem}")
+
+    @property
+    def stages(self) -> list[Stage]:
+        return list(self.systems.values())[-1]
+
+    @property
+    def verifier(self) -> str:
+        """The last system's most detailed scorer, which also decides on rejection."""
+        searching = [name for stage in self.stages for name in stage.scorers if self.scorers[name].internal]
+        return max(searching, key=lambda name: PHONE in self.scorers[name].transition)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The words that a stage considered, and (words, scorers) scores from it and the stages before it."""
+
+    words: np.ndarray
+    scores: np.ndarray
+
+
+@dataclass(frozen=True)
+class StageCost:
+    seconds: float  # of search, without the models' own time
+    nodes: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`ranking` holds log probabilities among the last stage's words; it is empty if no word fits in the recording."""
+
+    ranking: Ranking
+    costs: list[StageCost]
+    evidence: Evidence
+
+
+class Decoder:
+    """Models and scorers, ready to choose among one list of words. Trees are built on first use."""
+
+    def __init__(
+        self,
+        models: dict[str, LandmarkModel],
+        judges: dict[str, WordJudge],
+        scorers: dict[str, ScorerSettings],
+        lexicon: dict[str, list[tuple[str, ...]]],
+    ) -> None:
+        self.models, self.judges, self.scorers = models, judges, scorers
+        self.words, self.pronunciations = list(lexicon), list(lexicon.values())
+        self._spellings: dict[tuple, Spellings] = {}
+        self._trees: dict[tuple, LexicalTree] = {}
+        self._combinations: dict[str, ViewCombination] = {}
+
+    def combination(self, scorer: str) -> ViewCombination:
+        if scorer not in self._combinations:
+            own = self.scorers[scorer]
+            self._combinations[scorer] = ViewCombination(self.models[own.model].views, own.internal, own.transition)
+        return self._combinations[scorer]
+
+    def tree(self, scorer: str) -> LexicalTree:
+        phonology, combination = self.models[self.scorers[scorer].model].phonology, self.combination(scorer)
+        key = phonology.identity, combination.class_of_unit.tobytes()
+        if key not in self._trees:
+            if phonology.identity not in self._spellings:
+                self._spellings[phonology.identity] = Spellings.of(phonology, self.pronunciations)
+            self._trees[key] = combination.tree(self._spellings[phonology.identity])
+        return self._trees[key]
+
+    def landmark_scores(self, scorer: str, recording: Recording) -> LandmarkScores:
+        own = self.scorers[scorer]
+        landmarks = recording.landmarks() if own.landmarks == "spectral" else None
+        model = self.models[own.model]
+        return self.combination(scorer).scores(lambda view: recording.log_posteriors(model, view), own, landmarks)
+
+    def _rank(self, scorer: str, recording: Recording, stage: Stage, cohort: np.ndarray | None) -> tuple[Ranking, int]:
+        """Return a scorer's N-best list, or its scores for a whole cohort, and the size of the tree searched."""
+        own = self.scorers[scorer]
+        if cohort is not None and not len(cohort):
+            return Ranking(cohort, np.zeros(0)), 0
+        if own.model in self.judges:
+            if cohort is None:
+                raise InputError(f"the scorer '{scorer}' can only rescore a cohort; put a search before it")
+            return Ranking.of(cohort, self.judges[own.model].score(recording, [self.words[w] for w in cohort])), 0
+        tree, scores = self.tree(scorer), self.landmark_scores(scorer, recording)
+        if cohort is not None:
+            tree = tree.restricted_to(cohort)
+        count = None if stage.exhaustive or cohort is not None else stage.cohort
+        return tree.search(scores, count, own.rule_cost, own.beam if count else np.inf).top(count or 10_000), len(tree)
+
+    def gather(self, recording: Recording, stage: Stage, earlier: Evidence | None) -> tuple[Evidence, int]:
+        """Run a stage's scorers. A word that is absent from one list takes that list's lowest score."""
+        found = [self._rank(scorer, recording, stage, earlier and earlier.words) for scorer in stage.scorers]
+        words = earlier.words if earlier else np.unique(np.concatenate([ranking.words for ranking, _ in found]))
+        if not earlier and recording.seconds() < SHORTEST_WORD:
+            return Evidence(words[:0], np.zeros((0, len(found)))), 0
+        scores = np.zeros((len(words), len(found)))
+        order = np.argsort(words)
+        for column, (ranking, _) in zip(scores.T, found):
+            if len(ranking.words):
+                column[:] = ranking.scores[-1] - ranking.scores[0]
+                column[order[np.searchsorted(words, ranking.words, sorter=order)]] = ranking.scores - ranking.scores[0]
+        if earlier and not stage.alone:
+            scores = np.hstack([earlier.scores, scores])
+        return Evidence(words, scores), sum(nodes for _, nodes in found)
+
+    def run(self, recording: Recording, stages: Sequence[Stage]) -> Outcome:
+        evidence, costs = None, []
+        for stage in stages:
+            started, computed = time.process_time(), recording.computing
+            evidence, nodes = self.gather(recording, stage, evidence)
+            ranking, evidence = weigh(evidence, stage)
+            costs.append(StageCost(time.process_time() - started - (recording.computing - computed), nodes))
+            if len(ranking.words) < 2 or np.exp(ranking.scores[0]) >= stage.stop_at:
+                break
+        assert evidence
+        return Outcome(ranking, costs, evidence)
+
+
+def weigh(evidence: Evidence, stage: Stage) -> tuple[Ranking, Evidence]:
+    """Return the stage's cohort, with log probabilities, and the evidence about it."""
+    totals = evidence.scores @ np.array(stage.weights or np.ones(evidence.scores.shape[1]))
+    kept = np.lexsort((evidence.words, -totals))[: stage.cohort]
+    normaliser = np.logaddexp.reduce(totals) if len(totals) else 0
+    return Ranking(evidence.words[kept], totals[kept] - normaliser), Evidence(
+        evidence.words[kept], evidence.scores[kept]
+    )

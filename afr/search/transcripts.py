@@ -1,0 +1,79 @@
+"""Aligns words with a trained network, and says where the transcript does not fit."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from afr.features.spectral import FRAME_SHIFT
+from afr.models.runtime import FRAMES, Network, without_padding
+from afr.records import Interval
+from afr.search.alignment import GAP, Aligned, TranscriptGraph, by_word, phone_intervals, with_noise, word_intervals
+from afr.search.graph import STATES
+
+_PRIOR_SCALE = 0.5
+_LOWEST = -12.0  # no one frame can rule a path out
+_BEAM = 300.0
+_POOR_FIT = 2.5  # a frame, below the best unit
+_POOR_FIT_IN_ALL = 30.0
+
+
+@dataclass(frozen=True)
+class WordTimes:
+    """`doubts` are stretches labelled with what is wrong there. `complete` is false if the recording ended first."""
+
+    words: list[Interval]
+    phones: list[Interval]
+    doubts: list[Interval]
+    complete: bool
+
+
+def frame_scores(network: Network, hidden: Iterable[np.ndarray], frames: int) -> np.ndarray:
+    """Return (frames, columns) for a UnitGraph, noise included, relative to each frame's best."""
+    priors, pieces = network.arrays[f"{FRAMES}.log_priors"], []
+    for chunk in hidden:
+        scores = np.maximum(network.frame_log_posteriors(chunk), _LOWEST) - _PRIOR_SCALE * np.maximum(priors, -8)
+        scores[:, :STATES] = scores[:, 1:2]  # Silence has no thirds.
+        pieces.append(with_noise(scores - scores.max(axis=1, keepdims=True)).astype(np.float16))
+    return without_padding(np.concatenate(pieces), frames)
+
+
+def align_words(
+    network: Network,
+    hidden: Iterable[np.ndarray],
+    frames: int,
+    words: Sequence[str],
+    pronunciations: Sequence[Sequence[tuple[str, ...]]],
+    *,
+    tolerant: bool = False,
+) -> WordTimes:
+    phonology, scores = network.phonology, frame_scores(network, hidden, frames)
+    distinct = dict(zip(words, pronunciations))
+    variants, names = defaultdict(list), list(distinct)
+    for variant in phonology.expand(list(distinct.values())):
+        variants[names[variant.word]].append(variant)
+    transcript = TranscriptGraph([variants[word] for word in words], len(phonology.units), tolerant=tolerant)
+    states, complete = transcript.graph.best_states(scores, _BEAM)
+    path = transcript.read(states)
+    misfits = -scores[np.arange(len(states)), transcript.graph.columns[states]].astype(np.float32)
+    doubts = _doubts(path, words, misfits, len(phonology.units)) if tolerant else []
+    return WordTimes(word_intervals(path, words), phone_intervals(path, pronunciations, phonology), doubts, complete)
+
+
+def _doubts(path: Sequence[Aligned], words: Sequence[str], misfits: np.ndarray, noise: int) -> list[Interval]:
+    found = [
+        (one.first, one.end, "speech that is not in the transcript")
+        for one in path
+        if (one.word, one.unit) == (GAP, noise)
+    ]
+    heard, end = by_word(path), 0
+    for position, word in enumerate(words):
+        if position not in heard:
+            found.append((end, end, f"'{word}' was not heard"))
+            continue
+        first, end = heard[position][0].first, heard[position][-1].end
+        misfit = misfits[first:end]
+        if heard[position][0].unit == noise or (misfit.mean() > _POOR_FIT and misfit.sum() > _POOR_FIT_IN_ALL):
+            found.append((first, end, f"'{word}' fits badly"))
+    return sorted(Interval(round(a * FRAME_SHIFT, 2), round(b * FRAME_SHIFT, 2), text) for a, b, text in found)

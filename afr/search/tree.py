@@ -1,0 +1,224 @@
+"""A prefix tree over a lexicon's class strings, and exact N-best Viterbi search in it.
+
+The search walks the tree depth first, with one row of scores over time for each node. A backward pass over a free
+loop of classes bounds what any path can still gain, so a branch is left only when it provably holds none of the N
+best words.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numba
+import numpy as np
+
+_END = 255  # pads a row of classes
+_LOWEST = np.float32(-1e30)
+_TOLERANCE = 0.02  # covers the rounding by which the forward and backward sums differ
+
+
+@dataclass(frozen=True)
+class LandmarkScores:
+    """`rows` is (columns, landmarks); `columns[a, b]` is the row for crossing from class a to b, `[-1, b]` for staying.
+
+    Class 0 is silence. A word starts by crossing out of it and ends by crossing into it.
+    """
+
+    rows: np.ndarray
+    columns: np.ndarray
+
+    def futures(self, pairs: np.ndarray) -> np.ndarray:
+        """Return (classes, landmarks + 1): the most that can be gained from a class by crossing only these pairs."""
+        return _futures(self.rows, self.columns, pairs)
+
+    def best_free_score(self, pairs: np.ndarray) -> float:
+        """Return the score of the best string of classes, whether it is a word or not."""
+        return float(self.futures(pairs)[-1, 0])
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Words with their scores, best first; equal scores rank in the lexicon's order."""
+
+    words: np.ndarray
+    scores: np.ndarray
+
+    @staticmethod
+    def of(words: np.ndarray, scores: np.ndarray) -> "Ranking":
+        order = np.lexsort((words, -scores))
+        return Ranking(words[order], scores[order])
+
+    def top(self, count: int) -> "Ranking":
+        return Ranking(self.words[:count], self.scores[:count])
+
+
+def pad_strings(strings: Sequence[str], first_code: int) -> np.ndarray:
+    """Return strings of at most 255 different characters as a (strings, longest) matrix of codes, padded with 255."""
+    codes = np.array(strings).view(np.uint32).reshape(len(strings), -1)
+    return np.where(codes == 0, _END, codes - first_code).astype(np.uint8)
+
+
+class LexicalTree:
+    """Entry i spells `words[i]` as `strings[i]`, after `changes[i]` phonological rules. Equal strings share a leaf."""
+
+    def __init__(self, strings: np.ndarray, words: np.ndarray, changes: np.ndarray) -> None:
+        """The entries must be sorted by string; `build` sees to that."""
+        self._strings, self._words, self._changes = strings, words, changes
+        *self._nodes, seen = _grow(strings)
+        self.pairs = np.argwhere(seen)
+
+    @staticmethod
+    def build(units: np.ndarray, words: np.ndarray, changes: np.ndarray, class_of_unit: np.ndarray) -> "LexicalTree":
+        mapping = np.full(_END + 1, _END, np.uint8)
+        mapping[: len(class_of_unit)] = class_of_unit
+        strings = mapping[units]
+        order = np.argsort((strings + 1).view(f"S{strings.shape[1]}").ravel(), kind="stable")  # padding wraps to 0
+        return LexicalTree(strings[order], words[order], changes[order])
+
+    def __len__(self) -> int:
+        return len(self._nodes[0])
+
+    @cached_property
+    def _by_word(self) -> tuple[np.ndarray, np.ndarray]:
+        order = np.argsort(self._words, kind="stable")
+        return order, np.searchsorted(self._words[order], np.arange(self._words.max() + 2))
+
+    def restricted_to(self, words: np.ndarray) -> "LexicalTree":
+        """Return the tree of these words alone."""
+        entries = _entries_of(words, *self._by_word)
+        return LexicalTree(self._strings[entries], self._words[entries], self._changes[entries])
+
+    def search(self, scores: LandmarkScores, count: int | None, rule_cost: float = 0, beam: float = np.inf) -> Ranking:
+        """Return the `count` best words that lie within `beam` of the best, or with None, visit every node.
+
+        A word that needs more landmarks than there are is left out.
+        """
+        lexicon = (*self._nodes, self._words, self._changes)
+        futures = scores.futures(self.pairs if count else self.pairs[:0])
+        gap = 10 + 4 * np.log(count) if count else np.inf
+        while True:
+            floor = futures[-1, 0] - gap if gap < 2000 else _LOWEST / 10
+            words, totals = _walk(scores.rows, scores.columns, futures * bool(count), floor, *lexicon, rule_cost)
+            needed = -np.inf
+            if len(words):
+                needed = max(totals[count - 1] if count and len(words) >= count else -np.inf, totals[0] - beam)
+            if needed >= floor or gap >= 2000:
+                return Ranking(words, totals).top(int((totals >= needed).sum())).top(count or len(words))
+            gap = min(1.5 * gap, futures[-1, 0] - needed + _TOLERANCE)
+
+
+@numba.njit(cache=True)
+def _entries_of(words: np.ndarray, order: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    return np.sort(np.array([order[place] for word in words for place in range(starts[word], starts[word + 1])]))
+
+
+@numba.njit(cache=True)
+def _grow(strings: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Return, in depth-first order, each node's class, depth, end of subtree and first entry, and the pairs used."""
+    most, largest = 0, 0
+    for code in strings.ravel():
+        if code != _END:
+            most, largest = most + 1, max(largest, code)
+    labels, depths = np.empty(most, np.int32), np.empty(most, np.int32)
+    ends, entries = np.empty(most, np.int32), np.empty(most + 1, np.int32)
+    seen = np.zeros((largest + 1, largest + 1), np.bool_)
+    path, depth, count = np.empty(strings.shape[1], np.int32), 0, 0
+    for entry, string in enumerate(strings):
+        shared = 0
+        while shared < depth and labels[path[shared]] == string[shared]:
+            shared += 1
+        for level in range(shared, depth):
+            ends[path[level]] = count
+        depth = shared
+        while depth < len(string) and string[depth] != _END:
+            seen[string[depth - 1] if depth else 0, string[depth]] = True
+            labels[count], depths[count], entries[count], path[depth] = string[depth], depth + 1, entry, count
+            count, depth = count + 1, depth + 1
+        seen[string[depth - 1], 0] = True
+    for level in range(depth):
+        ends[path[level]] = count
+    entries[count] = len(strings)
+    return labels[:count].copy(), depths[:count].copy(), ends[:count].copy(), entries[: count + 1].copy(), seen
+
+
+@numba.njit(cache=True, fastmath={"nnan", "ninf", "nsz"})
+def _futures(rows: np.ndarray, columns: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """Row 0 is the silence after the word, and a further last row the silence before it."""
+    classes, count = columns.shape[1], rows.shape[1]
+    futures = np.full((count + 1, classes + 1), _LOWEST, np.float32)
+    futures[count, 0] = 0
+    sources = np.where(pairs[:, 0] == 0, classes, pairs[:, 0]).astype(np.uint32)
+    targets = pairs[:, 1].astype(np.uint32)
+    crossings = np.array([columns[pair[0], pair[1]] for pair in pairs], np.uint32)
+    # Taking the pairs by target keeps successive updates independent of each other.
+    order = np.argsort(targets, kind="mergesort")
+    sources, targets, crossings = sources[order], targets[order], crossings[order]
+    for time in range(count - 1, -1, -1):
+        now, later, heard = futures[time], futures[time + 1], rows[:, time]
+        for own in range(classes + 1):
+            now[own] = later[own] + heard[columns[-1, own % classes]]
+        for pair in range(len(pairs)):
+            now[sources[pair]] = max(now[sources[pair]], later[targets[pair]] + heard[crossings[pair]])
+    return np.ascontiguousarray(futures.T)
+
+
+@numba.njit(cache=True, nogil=True, fastmath={"nnan", "ninf", "nsz"})
+def _walk(
+    rows: np.ndarray,
+    columns: np.ndarray,
+    futures: np.ndarray,
+    floor: float,
+    labels: np.ndarray,
+    depths: np.ndarray,
+    ends: np.ndarray,
+    entries: np.ndarray,
+    words: np.ndarray,
+    changes: np.ndarray,
+    rule_cost: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return every word that scores at least `floor`, best first. `paths[d, t]` is a score after t landmarks."""
+    count, deepest = rows.shape[1], depths.max() + 1
+    paths = np.empty((deepest, count + 1), np.float32)
+    firsts, lasts, classes = np.zeros(deepest, np.int64), np.full(deepest, count), np.zeros(deepest, np.int64)
+    paths[0, 0], paths[0, 1:] = 0, np.cumsum(rows[columns[-1, 0]])
+    closing = paths[0, count] - paths[0]
+    limit = np.float32(floor - _TOLERANCE)
+    found_words, found_scores, found = np.empty(len(words), np.int64), np.empty(len(words)), 0
+    node = 0
+    while node < len(labels):
+        depth, label = depths[node], labels[node]
+        parent, own, future = paths[depth - 1], paths[depth], futures[label]
+        cross, stay = rows[columns[classes[depth - 1], label]], rows[columns[-1, label]]
+        score, first, last, entry_end = _LOWEST, count + 1, -1, lasts[depth - 1]
+        for time in range(firsts[depth - 1], count):
+            score += stay[time]
+            if time <= entry_end:
+                score = max(score, parent[time] + cross[time])
+            own[time + 1] = score
+            if score + future[time + 1] >= limit:
+                first, last = min(first, time + 1), time + 1
+            elif time >= entry_end:
+                break
+        if last < 0:
+            node = ends[node]
+            continue
+        firsts[depth], lasts[depth], classes[depth] = first, last, label
+        if entries[node] < entries[node + 1]:
+            leave, total = rows[columns[label, 0]], _LOWEST
+            for time in range(first, min(last + 1, count)):
+                total = max(total, own[time] + leave[time] + closing[time + 1])
+            for entry in range(entries[node], entries[node + 1]):
+                found_words[found], found_scores[found] = words[entry], total - rule_cost * changes[entry]
+                found += found_scores[found] >= floor
+        node += 1
+    return _best_of_each(found_words[:found], found_scores[:found])
+
+
+@numba.njit(cache=True)
+def _best_of_each(words: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    best = np.full(words.max() + 1 if len(words) else 0, -np.inf)
+    for index in range(len(words)):
+        best[words[index]] = max(best[words[index]], scores[index])
+    distinct = np.flatnonzero(best > -np.inf)
+    distinct = distinct[np.argsort(-best[distinct], kind="mergesort")]
+    return distinct, best[distinct]

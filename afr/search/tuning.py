@@ -1,0 +1,130 @@
+"""Fits a decoder's weights on dev, by the likelihood of the right word: far steadier than a count of errors."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import minimize, minimize_scalar
+
+from afr.search.cascade import Decoder, DecoderSettings, Evidence, Stage, weigh
+from afr.search.listening import Recording
+from afr.search.rejection import Rejection, fit_measures
+from afr.search.scorer import ScorerSettings
+
+Example = tuple[Recording, int]  # with the index of the word that was said
+_STEPS = {"prior_scale": 0.3, "crossing_bonus": 1.0, "transition_weight": 0.3, "rule_cost": 1.0}
+_RIVALS = 12
+_LIST_SIZE = 600
+_LOST_SHARE = 0.04  # of right answers on dev, where a roughened copy loses most of them
+_OUTLIERS = 1e-3  # the probability left to a mislabelled word, so that none can dominate the fit
+
+
+def _stack(evidence: Sequence[Evidence], truths: Sequence[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return padded (examples, words, scorers) scores, which words are padding, and which are right."""
+    width = max(1, *(len(own.words) for own in evidence))
+    scores = np.zeros((len(evidence), width, evidence[0].scores.shape[1]))
+    padding, right = np.full(scores.shape[:2], -1e9), np.zeros(scores.shape[:2])
+    for row, (own, truth) in enumerate(zip(evidence, truths)):
+        count = len(own.words)
+        scores[row, :count], padding[row, :count], right[row, :count] = own.scores, 0, own.words == truth
+    return scores, padding, right
+
+
+def _loss(weights: np.ndarray, scores: np.ndarray, padding: np.ndarray, right: np.ndarray) -> float:
+    totals = scores @ weights + padding
+    odds = np.exp(totals - totals.max(axis=1, keepdims=True))
+    # The small penalty keeps the weights finite when dev has no errors.
+    return -np.log((odds * right).sum(axis=1) / odds.sum(axis=1) + _OUTLIERS).mean() + weights @ weights / len(scores)
+
+
+def fit_weights(evidence: Sequence[Evidence], truths: Sequence[int]) -> tuple[float, ...]:
+    stacked = _stack(evidence, truths)
+    count = stacked[0].shape[2]
+    fitted = minimize(_loss, np.full(count, 0.3 / count), stacked, bounds=[(1e-3, 5)] * count)
+    return tuple(fitted.x.round(4).tolist())
+
+
+def tune_scorer(decoder: Decoder, name: str, examples: Sequence[Example]) -> ScorerSettings:
+    """Search each setting in turn against the words that rival the right one, then try spectral landmarks."""
+    start = decoder.scorers[name]
+    trees, truths = [], [truth for _, truth in examples]
+    for recording, truth in examples:
+        rivals = decoder.tree(name).search(decoder.landmark_scores(name, recording), _RIVALS).words
+        trees.append(decoder.tree(name).restricted_to(np.union1d(rivals, [truth])))
+
+    def loss(settings: ScorerSettings) -> float:
+        decoder.scorers[name], evidence = settings, []
+        for (recording, _), tree in zip(examples, trees):
+            ranking = tree.search(decoder.landmark_scores(name, recording), None, settings.rule_cost)
+            evidence.append(Evidence(ranking.words, (ranking.scores - ranking.scores[:1].sum())[:, None]))
+        stacked = _stack(evidence, truths)
+        return minimize_scalar(
+            lambda scale: _loss(np.array([scale]), *stacked), bounds=(0.01, 3), options={"xatol": 0.003}
+        ).fun
+
+    best, lowest = start, loss(start)
+    for share in (1, 0.5):
+        for setting, step in _STEPS.items():
+            for change in (step * share, -step * share):
+                moved = False
+                while (value := round(getattr(best, setting) + change, 3)) > 0 or setting == "crossing_bonus":
+                    if (found := loss(candidate := replace(best, **{setting: value}))) > lowest - 2e-4:  # type: ignore[arg-type]
+                        break
+                    best, lowest, moved = candidate, found, True
+                if moved:
+                    break
+    spectral = replace(best, landmarks="spectral")
+    decoder.scorers[name] = spectral if loss(spectral) < lowest else best
+    return decoder.scorers[name]
+
+
+def tune_systems(decoder: Decoder, settings: DecoderSettings, examples: Sequence[Example]) -> dict[str, list[Stage]]:
+    """Return the systems with every stage's weights fitted and every `best_of` decided."""
+    truths = [truth for _, truth in examples]
+    done: dict[tuple[Stage, ...], tuple[Stage, Sequence[Evidence]]] = {}  # Systems often start alike.
+
+    def fit(stages: tuple[Stage, ...]) -> tuple[Stage, Sequence[Evidence]]:
+        if stages not in done:
+            stage = stages[-1]
+            earlier: Sequence[Evidence | None] = fit(stages[:-1])[1] if stages[:-1] else [None] * len(examples)
+            if stage.best_of:
+                rivals = [fit((replace(settings.systems[name][0], cohort=stage.cohort),)) for name in stage.best_of]
+                done[stages] = max(rivals, key=lambda rival: sum(t in own.words for own, t in zip(rival[1], truths)))
+            else:
+                bounded = replace(stage, exhaustive=False)
+                evidence = [
+                    decoder.gather(recording, bounded, own)[0] for (recording, _), own in zip(examples, earlier)
+                ]
+                stage = replace(stage, weights=fit_weights(evidence, truths))
+                done[stages] = stage, [weigh(own, stage)[1] for own in evidence]
+        return done[stages]
+
+    return {
+        name: [fit(tuple(stages[: index + 1]))[0] for index in range(len(stages))]
+        for name, stages in settings.systems.items()
+    }
+
+
+def tune_rejection(decoder: Decoder, scorer: str, examples: Sequence[Example]) -> Rejection:
+    """Fit on lists of 600 random words with and without the word that was said, and lose few right answers."""
+    random, right, outside = np.random.default_rng(0), [], []
+    for recording, truth in examples:
+        others = np.setdiff1d(
+            random.choice(len(decoder.words), min(_LIST_SIZE, len(decoder.words)), replace=False), [truth]
+        )
+        scores, cost = decoder.landmark_scores(scorer, recording), decoder.scorers[scorer].rule_cost
+        best = decoder.tree(scorer).restricted_to(np.append(others, truth)).search(scores, 2, cost).words
+        if len(best) == 2:
+            outside.append(fit_measures(decoder, scorer, recording, best[int(best[0] == truth)]))
+            if best[0] == truth:
+                right.append(fit_measures(decoder, scorer, recording, truth))
+    if not right:
+        return Rejection()
+    signed = np.concatenate([right, -np.array(outside)])
+    # Most of what users give is on their list; the weights make the probability assume four in five.
+    shares = np.repeat([4, 1], [len(right), len(outside)])
+    fitted = minimize(lambda w: shares @ np.logaddexp(0, -signed @ w) + 0.3 * w @ w, np.zeros(signed.shape[1]))
+    rejection = Rejection(tuple(fitted.x.round(4).tolist()))
+    return replace(
+        rejection, threshold=round(float(np.quantile(rejection.probability(np.array(right)), _LOST_SHARE)), 4)
+    )

@@ -1,0 +1,3 @@
+kind: fbank
+rate: 8000
+bins: 40

@@ -1,0 +1,90 @@
+#!/usr/bin/env python3
+"""Train one sequence network for all the frame tasks, calibrate it on dev, and classify dev and test.
+
+It predicts each combination of feature values and phone that occurs in train, or silence; a task's posteriors are
+sums of those. The output is a model for `afr analyze`, and `posteriors/` is a feature directory.
+
+example: steps/train_frame_network.py --config conf/fast.yaml exp/stp/fbank exp/stp/labels exp/stp/fast
+"""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from afr.io.archive import read_archive
+from afr.io.settings import load_settings
+from afr.io.tables import read_feature_table
+from afr.io.text import write_lines
+from afr.phonology.table import SILENCE
+from afr.recipe.frames import read_frames, read_labelled_set, read_tasks, task_columns, write_decisions
+from afr.recipe.jobs import training_threads
+from afr.recipe.step import Step
+
+TEMPERATURES = np.geomspace(0.5, 4, 43)
+
+
+def train(step: Step) -> None:
+    from afr.io.model import write_network
+    from afr.models.excerpts import ExcerptSampler
+    from afr.models.export import export_trunk
+    from afr.models.knn_tuning import configurations
+    from afr.models.runtime import FRAMES, FrameTask, Network, tempered, without_padding
+    from afr.models.sequence import SequenceSettings, TrainingCorpus, spans, train_network
+    from afr.recipe.network import FeatureFolder, head_arrays
+
+    args, settings = step.args, load_settings(SequenceSettings, step.args.config)
+    tasks, folder = read_tasks(args.labels), FeatureFolder(args.feats)
+    sets = {name: read_labelled_set(args.labels, name) for name in ("train", "dev", "test")}
+    features, sources = folder.load({"train": set(sets["train"].keys)})
+    labels = dict(sets["train"].by_utterance(sets["train"].all_labels))
+    silence = np.full((1, len(tasks)), -1)  # also the label of padding, at index -1
+    combinations, classes = configurations(np.concatenate([*(s.resample(labels[s.key]) for s in sources), silence]) + 1)
+    no_words = np.zeros((0, 2), int)
+    sampler = ExcerptSampler(spans([source.frames for source in sources]), no_words, no_words, settings.excerpts)
+    corpus, heads = TrainingCorpus(features, folder.spectral, sampler), {FRAMES: 2 * len(combinations)}
+    trained = train_network(
+        corpus, heads, lambda at: {FRAMES: classes[at]}, settings, args.device, step.scratch / "checkpoint"
+    )
+    frame_tasks = {
+        task: FrameTask([*values, SILENCE], tuple(((column - 1) % (len(values) + 1)).tolist()))
+        for (task, values), column in zip(tasks.items(), combinations.T)
+    }
+    card, trunk = folder.card(settings.network, frame_tasks), export_trunk(trained.trunk, features.shape[1])
+    network = Network(card, trunk, head_arrays(trained), read_feature_table(args.labels / "table.yaml"))
+
+    def speech_posteriors(name: str) -> dict[str, np.ndarray]:
+        """Return each utterance's posteriors, given that a frame is not silence."""
+        lengths, found = dict(zip(sets[name].keys, sets[name].lengths)), {}
+        for key, matrix in read_archive(args.feats / name / "feats.scp"):
+            if key in lengths:
+                by_task = network.task_posteriors(network.hidden(matrix)).values()
+                found[key] = without_padding(np.hstack([tempered(p[:, :-1], 1) for p in by_task]), lengths[key])
+        return found
+
+    held_out = speech_posteriors("dev")
+    frames = np.concatenate([held_out[key] for key in sets["dev"].keys])[sets["dev"].labelled]
+    for truth, (task, columns) in zip(sets["dev"].labels.T, task_columns(tasks).items()):
+        losses = [
+            -np.log(tempered(frames[:, columns], t)[np.arange(len(truth)), truth] + 1e-9).mean() for t in TEMPERATURES
+        ]
+        frame_tasks[task] = replace(frame_tasks[task], temperature=round(float(TEMPERATURES[np.argmin(losses)]), 3))
+    write_network(step.out, card, trunk, network.arrays, args.labels / "table.yaml")
+    for name, own in sets.items():
+        step.write_archive(Path("posteriors", name, "feats"), speech_posteriors(name).items())
+        if name != "train":
+            frames = read_frames([step.out / "posteriors"], [own], "feats.ark")
+            step.write_archive(Path(name, "posteriors"), read_archive(step.out / "posteriors" / name / "feats.ark"))
+            for task, columns in task_columns(tasks).items():
+                write_decisions(step, "", own, task, frames[:, columns].argmax(axis=1))
+    choices = {task: {"temperature": own.temperature} for task, own in frame_tasks.items()}
+    write_lines(step.out / "system.json", [json.dumps({"choices": choices, "pretrained": folder.encoder.model})])
+
+
+if __name__ == "__main__":
+    step = Step(__doc__, parallel=True, device=True)
+    step.add_config()
+    step.add("feats", type=Path, help="filterbanks or encoder features of train, dev and test")
+    step.add("labels", type=Path, help="output of make_labels.py")
+    step.run(lambda step: step.parallel([step], train, threads=training_threads()))
