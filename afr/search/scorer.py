@@ -16,17 +16,17 @@ from afr.search.tree import LandmarkScores, LexicalTree, pad_strings
 class ScorerSettings:
     """`model` names a landmark model, or with no views a judge of words. The numbers are tuned on dev.
 
-    A score is the mean over the views of log posterior - prior_scale x log prior. Transitions are weighed by
-    `transition_weight` and gain `crossing_bonus`; each phonological rule that a variant needs costs `rule_cost`.
+    A score is the mean over the views of log posterior - prior_scale x log prior. Internal landmarks are weighed by
+    `internal_weight`, transitions gain `crossing_bonus`, and each phonological rule costs `rule_cost`.
     """
 
     model: str
     internal: tuple[str, ...] = ()
     transition: tuple[str, ...] = ()
     landmarks: Literal["grid", "spectral"] = "grid"
-    prior_scale: float = 0.6
-    transition_weight: float = 1.0
-    crossing_bonus: float = 0.0
+    prior_scale: float = 0.7
+    internal_weight: float = 0.4
+    crossing_bonus: float = -1.0
     rule_cost: float = 0.5
     beam: float = 1e9
 
@@ -80,8 +80,8 @@ class ViewCombination:
             total += (bonus - weight * settings.prior_scale / len(names) * priors)[:, None]
             return total
 
-        stays = mean(self._internal, self._stays, 1, 0)
-        crossings = mean(self._transition, self._crossings, settings.transition_weight, settings.crossing_bonus)
+        stays = mean(self._internal, self._stays, settings.internal_weight, 0)
+        crossings = mean(self._transition, self._crossings, 1, settings.crossing_bonus)
         if landmarks is not None:  # A landmark stands for the steps nearest to it, any of which may hold the boundary.
             landmarks = landmarks[landmarks < stays.shape[1]]
             cells = np.append(0, (landmarks[:-1] + landmarks[1:]) // 2 + 1)

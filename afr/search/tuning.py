@@ -12,7 +12,8 @@ from afr.search.rejection import Rejection, fit_measures
 from afr.search.scorer import ScorerSettings
 
 Example = tuple[Recording, int]  # with the index of the word that was said
-_STEPS = {"prior_scale": 0.3, "crossing_bonus": 1.0, "transition_weight": 0.3, "rule_cost": 1.0}
+_STEPS = {"prior_scale": 0.2, "crossing_bonus": 1.0, "internal_weight": 0.2, "rule_cost": 0.5}
+_EFFORT = {"maxfev": 20}
 _RIVALS = 12
 _LIST_SIZE = 600
 _LOST_SHARE = 0.04  # of right answers on dev, where a roughened copy loses most of them
@@ -45,7 +46,7 @@ def fit_weights(evidence: Sequence[Evidence], truths: Sequence[int]) -> tuple[fl
 
 
 def tune_scorer(decoder: Decoder, name: str, examples: Sequence[Example]) -> ScorerSettings:
-    """Search each setting in turn against the words that rival the right one, then try spectral landmarks."""
+    """Fit the numbers against the words that rival the right one, then try spectral landmarks."""
     start = decoder.scorers[name]
     trees, truths = [], [truth for _, truth in examples]
     for recording, truth in examples:
@@ -62,17 +63,12 @@ def tune_scorer(decoder: Decoder, name: str, examples: Sequence[Example]) -> Sco
             lambda scale: _loss(np.array([scale]), *stacked), bounds=(0.01, 3), options={"xatol": 0.003}
         ).fun
 
-    best, lowest = start, loss(start)
-    for share in (1, 0.5):
-        for setting, step in _STEPS.items():
-            for change in (step * share, -step * share):
-                moved = False
-                while (value := round(getattr(best, setting) + change, 3)) > 0 or setting == "crossing_bonus":
-                    if (found := loss(candidate := replace(best, **{setting: value}))) > lowest - 2e-4:  # type: ignore[arg-type]
-                        break
-                    best, lowest, moved = candidate, found, True
-                if moved:
-                    break
+    def settings_at(steps: np.ndarray) -> ScorerSettings:
+        values = {key: round(getattr(start, key) + size * step, 3) for (key, size), step in zip(_STEPS.items(), steps.tolist())}
+        return replace(start, **{key: value if key == "crossing_bonus" else abs(value) for key, value in values.items()})
+
+    found = minimize(lambda steps: loss(settings_at(steps)), np.zeros(len(_STEPS)), method="COBYQA", options=_EFFORT)
+    best, lowest = settings_at(found.x), found.fun
     spectral = replace(best, landmarks="spectral")
     decoder.scorers[name] = spectral if loss(spectral) < lowest else best
     return decoder.scorers[name]
