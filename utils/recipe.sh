@@ -59,6 +59,9 @@ python3 -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX | fcntl.LOCK_NB)' 2>/dev/
 [[ -z $data || $data -ef $link ]] || ln -sfn -- "$data" "$link"
 sets=data/$corpus/sets
 exp=exp/$corpus
+quoted_call=run.sh
+[ "$corpus" = demo ] || quoted_call+=" --corpus $corpus --data DATA"
+[ "$kaldi" = false ] || quoted_call+=" --kaldi true"
 
 # stage NUMBER TITLE: succeeds unless the stage lies beyond --stop-stage. Steps before --stage are only checked,
 # those in it always run, and later ones run if something changed.

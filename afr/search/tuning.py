@@ -64,8 +64,13 @@ def tune_scorer(decoder: Decoder, name: str, examples: Sequence[Example]) -> Sco
         ).fun
 
     def settings_at(steps: np.ndarray) -> ScorerSettings:
-        values = {key: round(getattr(start, key) + size * step, 3) for (key, size), step in zip(_STEPS.items(), steps.tolist())}
-        return replace(start, **{key: value if key == "crossing_bonus" else abs(value) for key, value in values.items()})
+        values = {
+            key: round(getattr(start, key) + size * step, 3)
+            for (key, size), step in zip(_STEPS.items(), steps.tolist())
+        }
+        return replace(
+            start, **{key: value if key == "crossing_bonus" else abs(value) for key, value in values.items()}
+        )
 
     found = minimize(lambda steps: loss(settings_at(steps)), np.zeros(len(_STEPS)), method="COBYQA", options=_EFFORT)
     best, lowest = settings_at(found.x), found.fun

@@ -104,6 +104,9 @@ if stage 8 "score"; then
   for system in $systems; do
     [[ $system == *knn_* ]] && folders+=("$exp/knn/knn_${system#*knn_}/$system") || folders+=("$exp/$system")
   done
-  "$steps/score_frames.py" --corpus "$corpus" --published "$local/published.tsv" "$exp/labels" "${folders[@]}" "$exp/score"
+  paper=()
+  [ "$corpus" != stp ] || paper=(--published "$local/published.tsv" --notes "$recipe/method.md")
+  "$steps/score_frames.py" --corpus "$corpus" --command "egs/stp/$quoted_call" ${paper[@]+"${paper[@]}"} \
+    "$exp/labels" "${folders[@]}" "$exp/score"
   publish_results
 fi

@@ -1,0 +1,73 @@
+#!/usr/bin/env python3
+"""Score word recognisers: results.tsv, report.html, RESULTS.md, and Kaldi's %WER lines in wer.txt.
+
+example: steps/score_words.py data/open exp/open/decode/paper exp/open/decode/kaldi_tri3b exp/open/score
+"""
+
+import json
+from pathlib import Path
+
+from afr.io.text import read_text, write_lines
+from afr.recipe.step import Step
+
+NOT_PHONEBOOK = "This corpus is not PhoneBook: the paper's own figures show its ordering, and are not comparable."
+
+
+def score(step: Step) -> None:
+    import numpy as np
+
+    from afr.io.model import read_stamped
+    from afr.recipe.results import DEMO_WARNING, provenance, read_published
+    from afr.recipe.word_report import WordScores
+    from afr.scoring.report import Report
+    from afr.scoring.statistics import Estimate
+
+    args = step.args
+    pretrained = {
+        path.name: ", ".join(read_stamped(path / "decoder.json")["settings"]["judges"].values()) or "Whisper"
+        for path in args.pretrained
+    }
+    scores, report = WordScores(args.data, args.decodes, pretrained), Report(f"Isolated words: {args.corpus}")
+    warning = {"demo": DEMO_WARNING, "ldc": "The reader of this corpus has not met the real PhoneBook."}.get(
+        args.corpus, NOT_PHONEBOOK
+    )
+    report.text(warning)
+    report.text(provenance(args.command))
+    scores.add_errors(report, read_published(args.published))
+    scores.add_cohorts(report)
+    scores.add_stages(report)
+    scores.add_findings(report)
+    if measures := [
+        json.loads(read_text(path)) for folder in args.decodes for path in sorted(folder.glob("*/measures.json"))
+    ]:
+        report.section("Open vocabulary")
+        report.text(
+            "Sub-word units are decoded with no word list, and a cohort is then retrieved from the large task's lexicon."
+        )
+        rows = []
+        for own in measures:
+            for metric, samples in own["rates"].items():
+                scores.results.add_rate(
+                    ("open_vocabulary", own["set"], own["task"], metric), np.array(samples), own["n"]
+                )
+                rows.append([own["set"], own["task"], metric, Estimate.of(np.array(samples))])
+        report.table(["Set", "Task", "Metric", "Percent"], rows, 3)
+    if args.notes:
+        report.add_notes(read_text(args.notes))
+    scores.add_details(report)
+    write_lines(step.out / "wer.txt", scores.wer_lines)
+    scores.results.write(step.out, report, [*(line for line in scores.wer_lines if line.endswith(" test")), warning])
+
+
+if __name__ == "__main__":
+    step = Step(__doc__)
+    step.add("--corpus", default="own corpus", help="the corpus's name, for the title")
+    step.add("--command", default="steps/score_words.py", help="the command to quote in the report")
+    step.add("--published", type=Path, help="the paper's figures, to print beside ours")
+    step.add("--notes", type=Path, help="Markdown headings and paragraphs on the method, to add to the report")
+    step.add(
+        "--pretrained", type=Path, action="append", default=[], help="a decoder whose systems the tables must mark"
+    )
+    step.add("data", type=Path, help="output of local/prepare_words.py")
+    step.add("decodes", type=Path, nargs="+", help="outputs of the decoding steps")
+    step.run(score)
