@@ -9,3 +9,5 @@ bash "$AFR_ROOT/utils/setup_env.sh" || return 1
 export PATH=$AFR_VENV/bin:$AFR_ROOT/steps:$AFR_ROOT/utils:$PATH
 export PYTHONPATH=$AFR_ROOT${PYTHONPATH:+:$PYTHONPATH}
 export PYTHONUTF8=1
+# Without these, glibc hands each large array back to the kernel, and training spends a sixth of its time on page faults.
+export MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456

@@ -19,7 +19,7 @@ def describe(error: InputError | OSError) -> str:
     return str(error)
 
 
-def run_command(main: Callable[[], int | None]) -> NoReturn:
+def run_command(main: Callable[[], int | None], name: str | None = None) -> NoReturn:
     """Run a command's main function. Bad input gives a message and status 1; only a bug gives a traceback."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -28,7 +28,7 @@ def run_command(main: Callable[[], int | None]) -> NoReturn:
         sys.exit(141)
     except (InputError, OSError) as error:
         for line in describe(error).splitlines():
-            print(f"{Path(sys.argv[0]).name}: error: {line}", file=sys.stderr)
+            print(f"{name or Path(sys.argv[0]).name}: error: {line}", file=sys.stderr)
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)

@@ -10,9 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from afr.errors import InputError
-from afr.io.lexicon import fold, read_lexicon, write_lexicon
+from afr.io.lexicon import read_lexicon, write_lexicon
 from afr.io.tables import read_feature_table
 from afr.io.text import write_lines
+from afr.phonology.spoken import fold
 from afr.phonology.table import LANDMARKS
 from afr.recipe.corpus import write_sets
 from afr.recipe.step import Step, log
@@ -32,6 +33,8 @@ def prepare(step: Step) -> None:
         log.warning("warning: no lexicon.txt in %s and no --lexicon; using CMUdict", root)
     lexicon = {word: phones for word, phones in lexicon.items() if word not in NOT_WORDS and " " not in word}
     corpus = READERS[step.args.kind](root, lexicon)
+    if step.args.lexicon:
+        corpus = replace(corpus, vocabulary={word: lexicon.get(word, own) for word, own in corpus.vocabulary.items()})
     if bare := [u.key for utterances in corpus.sets.values() for u in utterances if not u.text]:
         raise InputError(f"{root}: no transcript for {', '.join(bare[:20])}; add it or remove the recording")
     sets = {name: [replace(u, text=fold(u.text or ""), phones=None) for u in own] for name, own in corpus.sets.items()}

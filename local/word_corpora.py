@@ -7,8 +7,9 @@ from pathlib import Path
 from afr.errors import InputError
 from afr.io.audio import find_audio
 from afr.io.datadir import Utterance, make_key, read_data_dir, read_map
-from afr.io.lexicon import Lexicon, fold, read_lexicon, read_word_list, without_stress
+from afr.io.lexicon import Lexicon, read_lexicon, read_word_list, without_stress
 from afr.io.text import read_table
+from afr.phonology.spoken import fold
 from afr.phonology.table import CMUDICT
 from afr.recipe.corpus import Sets, read_user_sets
 from afr.recipe.step import log

@@ -9,18 +9,18 @@ example: steps/align_flat_start.py --config conf/align.yaml --lexicon lexicon.tx
 
 import json
 import shutil
-from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 from afr.errors import InputError
 from afr.io.archive import read_archive
 from afr.io.datadir import format_ctm, read_data_dir, write_data_dir
-from afr.io.lexicon import fold, read_lexicon
+from afr.io.lexicon import read_lexicon
 from afr.io.settings import load_settings
 from afr.io.tables import read_feature_table
 from afr.io.text import write_lines
-from afr.phonology.rules import Phonology, Variant
+from afr.phonology.rules import Phonology
+from afr.phonology.spoken import fold
 from afr.phonology.table import CMUDICT, LANDMARKS
 from afr.recipe.jobs import training_threads
 from afr.recipe.sets import find_sets
@@ -52,9 +52,7 @@ def align(step: Step) -> None:
         if len(missing) == len(spoken):
             raise InputError(f"{args.lexicon}: has none of the transcripts' words, such as '{missing[0]}'")
         log.warning("warning: %d words are not in the lexicon, such as %s", len(missing), ", ".join(missing[:8]))
-    variants: dict[str, list[Variant]] = defaultdict(list)
-    for variant in phonology.expand([lexicon.get(word, []) for word in spoken]):
-        variants[spoken[variant.word]].append(variant)
+    variants = {word: phonology.variants(tuple(lexicon.get(word, ()))) for word in spoken}
     prepared = []
     for name, utterances in sets.items():
         mfccs = dict(read_archive(args.feats / name / "feats.scp"))

@@ -37,15 +37,14 @@ class Job:
 
 def align_word(decoder: "Decoder", recording: "Recording", word: int) -> dict[str, list]:
     from afr.models.runtime import Network
-    from afr.search.transcripts import align_words
+    from afr.search.transcripts import align_words, frame_scores
 
-    network = next((model for model in decoder.models.values() if isinstance(model, Network)), None)
+    network = next((model for model in reversed(decoder.models.values()) if isinstance(model, Network)), None)
     if not network:
         return {}
     frames = len(recording.samples(network.rate)) * 100 // network.rate
-    found = align_words(
-        network, [recording.hidden(network)], frames, [decoder.words[word]], [decoder.pronunciations[word]]
-    )
+    scores = frame_scores(network, [recording.hidden(network)], frames)
+    found = align_words(network.phonology, scores, [decoder.words[word]], [decoder.pronunciations[word]])
     return {"words.ctm": found.words, "phones.ctm": found.phones}
 
 

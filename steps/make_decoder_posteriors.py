@@ -39,7 +39,10 @@ def convert(step: Step) -> None:
         for chunk in np.array_split(joined, 1 + len(joined) // 30_000) if index else ():
             found = index.search(chunk, k, args.device)[1]  # type: ignore[union-attr]
             chunk[:] = np.hstack([vote(own[found], np.array([k]), size)[1] for own, size in zip(train.labels.T, sizes)])
-        step.write_archive(Path(name, "feats"), zip(frames, np.split(joined, np.cumsum([len(own) for own in steps]))))
+        step.write_archive(
+            Path(name.removeprefix("words_"), "feats"),
+            zip(frames, np.split(joined, np.cumsum([len(own) for own in steps]))),
+        )
     priors = np.concatenate(
         [(np.bincount(own, minlength=size) + 1) / len(own) for own, size in zip(train.labels.T, sizes)]
     )
@@ -51,7 +54,7 @@ def convert(step: Step) -> None:
 if __name__ == "__main__":
     step = Step(__doc__, parallel=True, device=True)
     step.add("--neighbours", type=int, default=0, help="k, or 0 to use the posteriors as they are")
-    step.add("--sets", default="dev test rhyme", help="sets to convert")
+    step.add("--sets", default="words_dev words_test words_rhyme", help="sets to convert; each loses its words_")
     step.add("labels", type=Path, help="output of make_labels.py --silence")
     step.add("posteriors", type=Path, help="train_mlp.py's final/")
     step.run(lambda step: step.parallel([step], convert, threads=training_threads()))

@@ -6,6 +6,7 @@ example: steps/make_labels.py data/stp exp/stp/mfcc exp/stp/labels
 
 import json
 import shutil
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +56,7 @@ def make_labels(step: Step) -> None:
         write_lines(step.out / name / "utt2group", (f"{u.key} {u.group or u.speaker}" for u in utterances))
         log.info("%s: %d labelled frames", name or args.data, count)
     write_lines(step.out / "tasks.json", [json.dumps(tasks)])
+    write_lines(step.out / "features.json", [json.dumps(asdict(settings))])
     shutil.copyfile(args.table, step.out / "table.yaml")
 
 

@@ -20,8 +20,6 @@ from afr.recipe.frames import LabelledSet, read_frames, read_labelled_set, read_
 from afr.recipe.jobs import training_threads
 from afr.recipe.step import Step
 
-TRANSFORMS = ("raw", "pca", "lda", "joint-lda", "posteriors", "log-posteriors", "own-posteriors")
-
 
 def fold_groups(sets: list[LabelledSet], folds: int) -> np.ndarray:
     """Return each frame's conversation or speaker, or its utterance where there are too few of those."""
@@ -37,6 +35,8 @@ def run_knn(step: Step) -> None:
     from afr.models import knn_tuning as knn
 
     args, settings = step.args, load_settings(knn.KnnSettings, step.args.config)
+    if args.transform not in knn.TRANSFORMS:
+        raise InputError(f"--transform is one of {', '.join(knn.TRANSFORMS)}")
     tasks = read_tasks(args.labels)
     names, sizes = list(tasks), [len(classes) for classes in tasks.values()]
     train, dev, test = (read_labelled_set(args.labels, name) for name in ("train", "dev", "test"))
@@ -85,7 +85,9 @@ if __name__ == "__main__":
     step = Step(__doc__, parallel=True, device=True)
     step.add_config()
     step.add("--name", default="knn", help="the system's name")
-    step.add("--transform", choices=TRANSFORMS, default="raw", help="the space to search")
+    step.add(
+        "--transform", default="raw", help="raw, pca, lda, joint-lda, posteriors, log-posteriors or own-posteriors"
+    )
     step.add("--tuning-feats", type=Path, action="append", default=[], help="stands for the first feats while tuning")
     step.add("labels", type=Path, help="output of make_labels.py")
     step.add("feats", type=Path, nargs="+", help="feature directories, joined side by side; posteriors first")

@@ -31,7 +31,7 @@ def train(step: Step) -> None:
     from afr.models.export import export_trunk
     from afr.models.knn_tuning import configurations
     from afr.models.runtime import FRAMES, FrameTask, Network, tempered, without_padding
-    from afr.models.sequence import SequenceSettings, TrainingCorpus, spans, train_network
+    from afr.models.sequence import SequenceSettings, TrainingCorpus, class_loss, spans, train_network
     from afr.recipe.network import FeatureFolder, head_arrays
 
     args, settings = step.args, load_settings(SequenceSettings, step.args.config)
@@ -42,10 +42,15 @@ def train(step: Step) -> None:
     silence = np.full((1, len(tasks)), -1)  # also the label of padding, at index -1
     combinations, classes = configurations(np.concatenate([*(s.resample(labels[s.key]) for s in sources), silence]) + 1)
     no_words = np.zeros((0, 2), int)
-    sampler = ExcerptSampler(spans([source.frames for source in sources]), no_words, no_words, settings.excerpts)
+    sampler = ExcerptSampler(spans([source.frames for source in sources]), no_words, no_words[:, 0], settings.excerpts)
     corpus, heads = TrainingCorpus(features, folder.spectral, sampler), {FRAMES: 2 * len(combinations)}
     trained = train_network(
-        corpus, heads, lambda at: {FRAMES: classes[at]}, settings, args.device, step.scratch / "checkpoint"
+        corpus,
+        heads,
+        lambda out, at: {FRAMES: class_loss(out[FRAMES], classes[at])},
+        settings,
+        args.device,
+        step.scratch / "checkpoint",
     )
     frame_tasks = {
         task: FrameTask([*values, SILENCE], tuple(((column - 1) % (len(values) + 1)).tolist()))

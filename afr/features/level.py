@@ -6,8 +6,8 @@ The mean is not removed: in a single word it is the vowel, not the channel.
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-FLOOR = -16.0  # natural log of power below the level: 70 dB
-_SCALE = 0.3
+FLOOR = -13.5  # natural log of power below the level, 59 dB: what is fainter is breath and hiss
+_SCALE = 0.35
 _REACH = 400  # frames on either side that set the level
 _MOST_BOOST = 7.0  # 30 dB: a long pause is not raised to the level of speech
 _FAINTEST = 9.0  # the level of a few bits of 16-bit noise

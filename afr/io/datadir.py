@@ -149,12 +149,12 @@ def sorts_by_speaker(utterances: Iterable[Utterance]) -> bool:
 
 
 def in_kaldi_order(utterances: Sequence[Utterance]) -> list[Utterance]:
-    """Sort by key, putting the speaker before each key if Kaldi's two orders would otherwise differ."""
+    """Put the speaker before each key, if Kaldi's order by key and order by speaker would otherwise differ."""
     renamed = list(utterances)
     for separator in "-!":  # '!' sorts before every other character that a key can hold.
         if not sorts_by_speaker(renamed):
             renamed = [replace(u, key=f"{u.speaker}{separator}{u.key}") for u in utterances]
-    return sorted(renamed, key=lambda utterance: utterance.key)
+    return renamed
 
 
 def write_data_dir(path: Path, utterances: Sequence[Utterance]) -> None:

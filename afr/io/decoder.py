@@ -20,6 +20,11 @@ class Recogniser:
     models: dict[str, LandmarkModel]
     rejection: Rejection
 
+    @property
+    def rate(self) -> int:
+        """The sample rate of the model that listens first."""
+        return getattr(self.models[self.settings.scorers[self.settings.stages[0].scorers[0]].model], "rate", 8000)
+
     def decoder(self, lexicon: dict[str, list[tuple[str, ...]]]) -> Decoder:
         judges = {name: WhisperJudge(model) for name, model in self.settings.judges.items()}
         for name, scorer in self.settings.scorers.items():

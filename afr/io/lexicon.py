@@ -1,12 +1,14 @@
 """Pronunciation lexicons (Kaldi's, CMUdict's and the Montreal Forced Aligner's) and word lists."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
+from functools import cache
 from pathlib import Path
 
 from afr.errors import InputError
-from afr.io.text import read_lines, write_lines
+from afr.io.text import read_lines, read_text, write_lines
+from afr.phonology.spoken import fold
+from afr.phonology.table import CMUDICT
 
 Lexicon = dict[str, list[tuple[str, ...]]]
 MAX_WORDS = 1_000_000
@@ -14,23 +16,31 @@ _NUMBER = re.compile(r"[01]?[.,]?\d+(e-?\d+)?|\d+[.,]\d*", re.IGNORECASE)
 _HEADERS = {"word", "words", "pronunciation", "pronunciations", "phones", "phonemes"}
 
 
-def fold(word: str) -> str:
-    """Return the form under which a word is looked up."""
-    return word.lower() if word.isascii() else unicodedata.normalize("NFC", word.replace("’", "'")).lower()
-
-
-def read_lexicon(
-    path: Path, *, knows: Callable[[str], object] | None = None, only: Collection[str] | None = None
-) -> Lexicon:
-    """Return each folded word's pronunciations; `knows` vets each phone symbol and `only` selects words.
+def read_lexicon(path: Path, *, knows: Callable[[str], object] | None = None) -> Lexicon:
+    """Return each folded word's pronunciations; `knows` vets each phone symbol.
 
     A word is followed by white space, a comma or a semicolon, optional probabilities, and its phones.
     """
+    if not (lexicon := _collect(path, read_lines(path), knows)):
+        raise InputError(f"{path}: holds no words; write one word and its phones on each line")
+    return lexicon
+
+
+def look_up(words: Collection[str]) -> Lexicon:
+    """Return CMUdict's entries for folded words, ten times faster than reading them all."""
+    heads = {word + mark for word in words for mark in ("", "(2)", "(3)", "(4)")}
+    return _collect(CMUDICT, ((0, line) for line in _cmudict_lines() if line[: line.find(" ")] in heads), None)
+
+
+@cache
+def _cmudict_lines() -> list[str]:
+    return read_text(CMUDICT).splitlines()
+
+
+def _collect(path: Path, lines: Iterable[tuple[int, str]], knows: Callable[[str], object] | None) -> Lexicon:
     lexicon: Lexicon = {}
     vetted: set[str] = set()
-    for number, line in read_lines(path):
-        if only is not None and fold(line.split(None, 1)[0].partition("(")[0].strip('",;')) not in only:
-            continue
+    for number, line in lines:
         word, phones = _parse(line)
         if not word or (not lexicon and word in _HEADERS and phones and phones[0].lower() in _HEADERS):
             continue
@@ -46,8 +56,6 @@ def read_lexicon(
         if phones not in own:
             own.append(phones)
         _check_size(path, len(lexicon))
-    if not lexicon and only is None:
-        raise InputError(f"{path}: holds no words; write one word and its phones on each line")
     return lexicon
 
 

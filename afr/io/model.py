@@ -14,6 +14,7 @@ from afr.io.settings import convert
 from afr.io.tables import read_feature_table
 from afr.io.text import read_text, write_lines
 from afr.models.runtime import Network, NetworkCard
+from afr.models.speller import Speller
 
 FORMAT_VERSION = 1
 NETWORK_FILES = ("network.json", "trunk.onnx", "heads.npz", "table.yaml")
@@ -46,15 +47,29 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
     return {name: array.astype(np.float32) if array.dtype == np.float16 else array for name, array in arrays.items()}
 
 
+def _write_weights(folder: Path, trunk: bytes, arrays: dict[str, np.ndarray]) -> None:
+    (folder / "trunk.onnx").write_bytes(trunk)
+    halved: dict[str, Any] = {k: v.astype(np.float16) if k.endswith(".weight") else v for k, v in arrays.items()}
+    np.savez(folder / "heads.npz", **halved)
+
+
+def write_speller(folder: Path, trunk: bytes, arrays: dict[str, np.ndarray], phones: list[str]) -> None:
+    write_stamped(folder / "speller.json", {"phones": phones})
+    _write_weights(folder, trunk, arrays)
+
+
+def read_speller(folder: Path) -> Speller:
+    phones = read_stamped(folder / "speller.json")["phones"]
+    return Speller((folder / "trunk.onnx").read_bytes(), read_arrays(folder / "heads.npz"), phones)
+
+
 def write_network(folder: Path, card: NetworkCard, trunk: bytes, arrays: dict[str, np.ndarray], table: Path) -> None:
     abilities = {
         "can": ["analyze", "align"] if card.units else ["analyze"],
         "needs": "whisper" * bool(card.encoder.model),
     }
     write_stamped(folder / "network.json", abilities | {"card": asdict(card)})
-    (folder / "trunk.onnx").write_bytes(trunk)
-    halved: dict[str, Any] = {k: v.astype(np.float16) if k.endswith(".weight") else v for k, v in arrays.items()}
-    np.savez(folder / "heads.npz", **halved)
+    _write_weights(folder, trunk, arrays)
     shutil.copyfile(table, folder / "table.yaml")
 
 

@@ -19,7 +19,7 @@ class AugmentSettings:
 
     warp: float = 1.2
     reverb_share: float = 0.25
-    signal_to_noise_db: tuple[float, float] = (15.0, 65.0)
+    signal_to_noise_db: tuple[float, float] = (22.0, 65.0)
     channel_db: float = 3.0
     band_limit_share: float = 0.4
     masked_bins: int = 6
@@ -64,7 +64,7 @@ class Augmenter:
         rows = torch.logaddexp(rows, self._noise(rows)) + self._curve(rows, settings.channel_db) + self._band(rows)
         rows = rows.masked_fill(~recorded, _NOTHING)
         # Most rows are a word alone; the others may lie beside louder speech.
-        rows = rows - _peak(rows).clamp(min=-20) + _uniform(rows, -14, 20).clamp(max=0) * _DECIBEL
+        rows = rows - _peak(rows).clamp(min=-20) + _uniform(rows, -8, 20).clamp(max=0) * _DECIBEL
         inputs: torch.Tensor = network_input(rows)  # type: ignore[arg-type,assignment]
         return mask(mask(inputs, 2, settings.masked_bins, 2), 1, settings.masked_frames, 1 + rows.shape[1] // 100)
 
@@ -90,6 +90,8 @@ class Augmenter:
         frames = _uniform(rows, 0, len(self._white))[:, 0].long() + torch.arange(rows.shape[1], device=rows.device)
         slope = _uniform(rows, -2.2, 0) * self._hertz.log()  # from white to brown
         noise = self._white[frames % len(self._white)] + slope + self._curve(rows, 4)
+        swell = torch.sin(_uniform(rows, 0.02, 0.3) * frames[..., None])  # Real noise comes and goes.
+        noise = noise + swell * _uniform(rows, -6, 6).clamp(min=0) * _DECIBEL
         return noise - _peak(noise) - _uniform(rows, *self._settings.signal_to_noise_db) * _DECIBEL
 
     def _band(self, rows: torch.Tensor) -> torch.Tensor:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 PADDING = -1.0
+_PAUSE = 12  # frames
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,7 @@ class ExcerptSettings:
     lengths: tuple[int, ...] = (128, 256)
     stretch: tuple[float, float] = (0.85, 1.2)
     cut_share: float = 0.0
-    cut_lengths: tuple[int, ...] = (64, 80, 96, 128, 160)
+    cut_lengths: tuple[int, ...] = (64, 80, 96, 128)
     cut_stretch: tuple[float, float] = (0.9, 1.6)
 
 
@@ -36,7 +37,12 @@ class ExcerptSampler:
         self._utterances, self._words, self._sustained, self._settings = utterances, words, sustained, settings
         # Short words in running speech are reduced, unlike any word said alone.
         self._word_odds = np.cumsum(np.clip(words[:, 1] - words[:, 0] - 10, 1, 35))
-        self._utterance_of_word = np.searchsorted(utterances[:, 1], words[:, 0], side="right")
+        self._vowels_before = np.append(0, np.cumsum(sustained))
+        first, end = utterances[np.searchsorted(utterances[:, 1], words[:, 0], side="right")].T
+        self._pause_before = words[:, 0] - np.maximum(first, np.append(0, words[:-1, 1]))
+        self._pause_after = np.minimum(end, np.append(words[1:, 0], utterances[-1, 1])) - words[:, 1]
+        self._joins_next = (words[:, 1] + self._pause_after < end) & (self._pause_after < _PAUSE)
+        self._pauses = np.stack([words[:, 1] + 6, words[:, 1] + self._pause_after - 3], axis=1)[self._pause_after > 30]
 
     def draw(self, frames: int, random: np.random.Generator) -> Excerpts:
         """Return rows of one length that hold about `frames` in all."""
@@ -57,6 +63,22 @@ class ExcerptSampler:
         recorded[:] = (wanted >= first) & (wanted <= end - 1)
         positions[recorded] = wanted[recorded]
 
+    def _choose_words(self, random: np.random.Generator, stretches: np.ndarray, room: int) -> tuple[int, int]:
+        """Return the first and last of some words in a row that fill the room well, given (other, vowel) stretches."""
+
+        def frames(first: int, last: int) -> float:
+            start, end = self._words[first, 0], self._words[last, 1]
+            vowels = self._vowels_before[end] - self._vowels_before[start]
+            return stretches[0] * (end - start - vowels + 3) + stretches[1] * vowels
+
+        for _ in range(10):
+            first = last = int(np.searchsorted(self._word_odds, random.integers(self._word_odds[-1]), side="right"))
+            while self._joins_next[last] and frames(first, last + 1) < room:
+                last += 1
+            if 0.65 * room < frames(first, last) < 1.1 * room:
+                break
+        return first, last
+
     def _cut_words(
         self, random: np.random.Generator, positions: np.ndarray, log_gains: np.ndarray, recorded: np.ndarray
     ) -> None:
@@ -64,34 +86,34 @@ class ExcerptSampler:
         if random.random() < 0.01:  # noise alone
             recorded[:] = True
             return
-        stretch, vowel_stretch = _log_uniform(random, self._settings.cut_stretch), random.uniform(1, 1.4)
-        room = length - 14
-        for _ in range(6):  # Prefer a word that suits the row.
-            word = np.searchsorted(self._word_odds, random.integers(self._word_odds[-1]), side="right")
-            first, end = self._words[word]
-            if (end - first) * stretch * 1.3 < room:
-                break
-        while (
-            word + 1 < len(self._words)
-            and self._utterance_of_word[word + 1] == self._utterance_of_word[word]
-            and (self._words[word + 1, 1] - first) * stretch * 1.3 < room
-        ):
-            word += 1
-            end = self._words[word, 1]
-        durations = np.where(self._sustained[first:end], stretch * vowel_stretch, stretch)
+        stretches = _log_uniform(random, self._settings.cut_stretch) * np.array([1, random.uniform(1, 1.4)])
+        first_word, last_word = self._choose_words(random, stretches, room := length - 18)
+        first, end = self._words[first_word, 0], self._words[last_word, 1]
+        durations = stretches[self._sustained[first:end].astype(int)]
         durations[-15:] *= random.uniform(1, 1.5)  # A last syllable is drawn out.
         edges = np.append(0, np.cumsum(durations * min(1, room / durations.sum())))
         count = max(int(edges[-1]), 1)
-        start = random.integers(6, length - count - 5)
-        spoken = slice(start, start + count)
-        positions[spoken] = np.interp(np.arange(count) + 0.5, edges, np.arange(first, end + 1) - 0.5).clip(
-            first, end - 1
+        start = random.integers(3, (length - count) // 2 + 1)
+        time, spoken = np.arange(count), slice(start, start + count)
+        positions[spoken] = np.interp(time + 0.5, edges, np.arange(first, end + 1) - 0.5).clip(first, end - 1)
+        recorded[spoken] = True
+        # Each side, seen from the word outwards: its rows, its direction, the frame beyond it, and the pause there.
+        sides = (
+            (np.arange(start)[::-1], -1, first - 1, self._pause_before[first_word]),
+            (np.arange(start + count, length), 1, end, self._pause_after[last_word]),
         )
-        rise, fall = random.uniform(0.5, 4), random.uniform(1, 14)
-        time = np.arange(count)
-        log_gains[spoken] = -3 * ((1 - time / rise).clip(0) + (1 - time[::-1] / fall).clip(0))
-        before, after = np.where(random.random(2) < 0.35, 0, random.integers(0, 40, 2))
-        recorded[max(start - before, 0) : start + count + after] = True
+        for rows, direction, beyond, pause in sides:
+            rows = rows[: 0 if random.random() < 0.25 else random.integers(60)]
+            recorded[rows] = True
+            if pause < _PAUSE:  # Cut out of running speech: fade it, and borrow a real pause with its breaths.
+                fade = random.uniform(1, 12) if direction > 0 else random.uniform(0.5, 4)
+                log_gains[spoken] -= 2.5 * (1 - time[::-direction] / fade).clip(0)
+                if not len(self._pauses):
+                    continue
+                beyond, last = self._pauses[random.integers(len(self._pauses))][::direction]
+                pause = abs(last - beyond)
+            positions[rows] = beyond + direction * np.minimum(np.arange(len(rows)), pause - 1)
+            log_gains[rows] = random.uniform(-1, 2.5) * np.minimum(np.arange(len(rows)) / 5, 1)
 
 
 def _log_uniform(random: np.random.Generator, bounds: tuple[float, float]) -> float:

@@ -11,6 +11,7 @@ from afr.models.neighbours import NeighbourIndex
 from afr.models.transforms import Scatter
 from afr.models.voting import distance_weights, vote
 
+TRANSFORMS = ("raw", "pca", "lda", "joint-lda", "posteriors", "log-posteriors", "own-posteriors")
 _QUERIES_AT_A_TIME = 20_000
 
 

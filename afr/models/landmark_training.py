@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 
 from afr.models.excerpts import ExcerptSampler
+from afr.models.path_loss import path_loss
 from afr.models.runtime import FRAMES, FrameTask
-from afr.models.sequence import IGNORED, corpus_indices
+from afr.models.sequence import class_loss, corpus_indices
 from afr.phonology.table import SILENCE, FeatureTable
 from afr.phonology.views import PHONE, View, feature_classes, landmark_labels, phone_classes, unit_values
 from afr.search.graph import STATES
 
+IGNORED = -1
 _COUNTED_FRAMES = 4_000_000
 _ENOUGH_CROSSINGS = 60
 
@@ -28,7 +31,10 @@ class AlignedFrames:
 class LandmarkTargets:
     """Ties and priors are counted on excerpts, so that they describe what the network is shown."""
 
-    def __init__(self, aligned: AlignedFrames, table: FeatureTable, sampler: ExcerptSampler) -> None:
+    def __init__(
+        self, aligned: AlignedFrames, table: FeatureTable, sampler: ExcerptSampler, sequence_training: bool
+    ) -> None:
+        self._sequence_training = sequence_training
         # Index -1, for padding, is silence.
         self._units, self._segments = np.append(aligned.units, 0), np.append(aligned.segments, -1)
         states = STATES * self._units + np.where(self._units > 0, np.append(aligned.thirds, 0), 1)
@@ -45,6 +51,8 @@ class LandmarkTargets:
         tables = {PHONE: phone_classes(crossings, next(iter(values.values())), _ENOUGH_CROSSINGS)}
         tables |= {name: feature_classes(own) for name, own in values.items()}
         self.views = {name: View.from_counts(classes, crossings) for name, classes in tables.items()}
+        if sequence_training:
+            self.views[PHONE] = View.from_bigram(tables[PHONE], crossings)
         self.frame_log_priors = np.log(state_counts / state_counts.sum()).astype(np.float32)
         self.heads = {name: len(view.log_priors) for name, view in self.views.items()} | {FRAMES: 2 * STATES * count}
 
@@ -54,10 +62,16 @@ class LandmarkTargets:
         known = (right != IGNORED) & (np.roll(right, 1, axis=1) != IGNORED)
         return left, right, known
 
-    def __call__(self, indices: np.ndarray) -> dict[str, np.ndarray]:
+    def __call__(self, logits: dict[str, torch.Tensor], indices: np.ndarray) -> dict[str, torch.Tensor]:
         left, right, known = self._places(indices)
-        classes = {name: np.where(known, view.classes[left, right], IGNORED) for name, view in self.views.items()}
-        return classes | {FRAMES: self._states[indices]}
+        losses = {FRAMES: class_loss(logits[FRAMES], self._states[indices])}
+        for name, view in self.views.items():
+            if name == PHONE and self._sequence_training:
+                crossed = (left >= 0) | (np.diff(right, prepend=right[:, :1]) != 0)
+                losses[name] = path_loss(logits[name], view.classes, np.where(known, right, IGNORED), crossed)
+            else:
+                losses[name] = class_loss(logits[name], np.where(known, view.classes[left, right], IGNORED))
+        return losses
 
 
 def unit_tasks(tables: Sequence[FeatureTable], units: Sequence[str]) -> dict[str, FrameTask]:

@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from afr.models.training import fixed_schedule, halving_schedule, has_bfloat16, train
+from afr.models.training import cross_entropy, fixed_schedule, halving_schedule, has_bfloat16, train
 
 _CHUNK = 4096
 _MIN_STEPS = 50  # Small data sets get small batches, so that an epoch still learns something.
@@ -83,7 +83,7 @@ class MlpClassifier(ClassifierMixin, BaseEstimator):
             for rows in torch.randperm(len(frames)).to(self.device).split(batch)[: len(frames) // batch]:
                 with torch.autocast(self.device, dtype, enabled=dtype != torch.float32):
                     logits = output(hidden(inputs.index_select(0, rows)).sigmoid_())
-                yield torch.nn.functional.cross_entropy(logits.float(), wanted[rows])
+                yield cross_entropy(logits, wanted[rows])
 
         def measure() -> float:
             self.weights_ = [parameter.detach().cpu().numpy() for parameter in layers.parameters()]

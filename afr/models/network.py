@@ -14,7 +14,6 @@ class NetworkSettings:
     width: int = 256
     dilations: tuple[int, ...] = (1, 2, 1, 3, 1, 4)
     channels: int = 24
-    recurrent_layers: int = 0
     dropout: float = 0.0
 
 
@@ -48,9 +47,6 @@ class Trunk(nn.Module):
             inputs = channels * -(-inputs // 4)
         self.project = nn.Linear(inputs, width)
         self.blocks = nn.Sequential(*(_Block(width, dilation, settings.dropout) for dilation in settings.dilations))
-        self.recurrent = nn.ModuleList(
-            nn.LSTM(width, width // 2, batch_first=True, bidirectional=True) for _ in range(settings.recurrent_layers)
-        )
         self.dropout = nn.Dropout(settings.dropout)
         self.norm = nn.LayerNorm(width)
 
@@ -58,8 +54,6 @@ class Trunk(nn.Module):
         if self.spectral is not None:
             x = self.spectral(x[:, None] - 2).permute(0, 2, 3, 1).flatten(2)
         x = self.blocks(self.project(x))
-        for layer in self.recurrent:
-            x = x + layer(self.dropout(functional.layer_norm(x, self.norm.normalized_shape)))[0]
         return self.dropout(self.norm(x))
 
 

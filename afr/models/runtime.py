@@ -47,6 +47,13 @@ def log_softmax(logits: np.ndarray, axis: int = -1) -> np.ndarray:
     return shifted
 
 
+def open_session(trunk: bytes) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # Files, not matrices, are shared among the cores.
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(trunk, options, ["CPUExecutionProvider"])
+
+
 class Network:
     """`arrays` holds HEAD.weight and HEAD.bias, HEAD.log_priors, and for a view HEAD.classes."""
 
@@ -55,10 +62,7 @@ class Network:
         self.rate = 16000 if card.encoder.model else card.spectral.rate
         names = [name.removesuffix(".classes") for name in arrays if name.endswith(".classes")]
         self.views = {name: View(arrays[f"{name}.classes"], arrays[f"{name}.log_priors"]) for name in names}
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # Files, not matrices, are shared among the cores.
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(trunk, options, ["CPUExecutionProvider"])
+        self._session = open_session(trunk)
 
     @cached_property
     def phonology(self) -> Phonology:

@@ -14,11 +14,10 @@ from afr.models.augment import Augmenter, AugmentSettings, mask
 from afr.models.excerpts import PADDING, ExcerptSampler, ExcerptSettings
 from afr.models.network import NetworkSettings, SequenceNetwork
 from afr.models.optimiser import optimisers
-from afr.models.training import cosine_schedule, mixed_precision, train
+from afr.models.training import cosine_schedule, cross_entropy, mixed_precision, train
 
-IGNORED = -1
-# From (rows, frames) corpus indices, -1 for padding, to each head's classes: one a step, or one a frame.
-Targets = Callable[[np.ndarray], dict[str, np.ndarray]]
+# From each head's logits and the (rows, frames) corpus indices, -1 for padding, to each head's loss.
+HeadLosses = Callable[[dict[str, torch.Tensor], np.ndarray], dict[str, torch.Tensor]]
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class SequenceSettings:
     batch_frames: int = 8192
     learning_rate: float = 0.003
     weight_decay: float = 0.05
-    smoothing: float = 0.0
+    sequence_training: bool = False
     seed: int = 0
     head_weights: dict[str, float] = field(default_factory=dict)
     network: NetworkSettings = field(default_factory=NetworkSettings)
@@ -61,6 +60,12 @@ def corpus_indices(positions: np.ndarray) -> np.ndarray:
     return np.rint(positions).astype(np.int64)
 
 
+def class_loss(logits: torch.Tensor, classes: np.ndarray) -> torch.Tensor:
+    """Return the cross-entropy of a head that gives one class a step, or one a frame. Negative classes are ignored."""
+    wanted = torch.from_numpy(classes.ravel().astype(np.int64)).to(logits.device)
+    return cross_entropy(logits.reshape(len(wanted), -1), wanted)
+
+
 def spans(lengths: Sequence[int]) -> np.ndarray:
     ends = np.cumsum(lengths)
     return np.stack([ends - lengths, ends], axis=1)
@@ -69,7 +74,7 @@ def spans(lengths: Sequence[int]) -> np.ndarray:
 def train_network(
     corpus: TrainingCorpus,
     heads: dict[str, int],
-    targets: Targets,
+    head_losses: HeadLosses,
     settings: SequenceSettings,
     device: str = "cpu",
     checkpoint: Path | None = None,
@@ -102,15 +107,8 @@ def train_network(
                 inputs = functional.dropout1d(inputs.mT, settings.network.dropout).mT
             with mixed_precision(device):
                 logits = network(inputs)
-            total = torch.zeros((), device=device)
-            for name, classes in targets(corpus_indices(drawn.positions)).items():
-                wanted = torch.from_numpy(classes.ravel().astype(np.int64)).to(device)
-                own = logits[name].reshape(len(wanted), -1).float()
-                loss = functional.cross_entropy(
-                    own, wanted, ignore_index=IGNORED, reduction="sum", label_smoothing=settings.smoothing
-                )
-                total = total + settings.head_weights.get(name, 1.0) * loss / len(wanted)
-            yield total
+            by_head = head_losses(logits, corpus_indices(drawn.positions))
+            yield torch.stack([settings.head_weights.get(name, 1.0) * loss for name, loss in by_head.items()]).sum()
 
     schedule = cosine_schedule(settings.epochs)
     own = optimisers(network, settings.learning_rate, settings.weight_decay)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from pathlib import Path
+from typing import Any
 
 import torch
 from tqdm import tqdm
@@ -47,6 +48,28 @@ def has_bfloat16(device: str) -> bool:
 
 def mixed_precision(device: str) -> torch.autocast:
     return torch.autocast(device, torch.bfloat16, enabled=has_bfloat16(device))
+
+
+class _CrossEntropy(torch.autograd.Function):
+    """Keeps the softmax as the gradient, in the logits' own precision: a third of the memory traffic of torch's."""
+
+    @staticmethod
+    def forward(context: Any, logits: torch.Tensor, classes: torch.Tensor) -> torch.Tensor:
+        counted, wanted = (classes >= 0)[:, None], classes.clamp(min=0)[:, None]
+        gradient = logits.softmax(dim=1)
+        right = gradient.gather(1, wanted)
+        context.save_for_backward(gradient.scatter_(1, wanted, right - 1), counted)
+        return -(right.float().clamp(min=1e-30).log() * counted).mean()
+
+    @staticmethod
+    def backward(context: Any, *weights: torch.Tensor) -> tuple[torch.Tensor, None]:
+        gradient, counted = context.saved_tensors
+        return gradient.mul_((counted * weights[0] / len(counted)).to(gradient.dtype)), None
+
+
+def cross_entropy(logits: torch.Tensor, classes: torch.Tensor) -> torch.Tensor:
+    """Return the mean loss of (rows, classes) logits. A row whose class is negative adds nothing."""
+    return _CrossEntropy.apply(logits, classes)
 
 
 def train(

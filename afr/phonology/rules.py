@@ -6,6 +6,7 @@ lexicon at once.
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -45,6 +46,7 @@ class Phonology:
             if name in rules
         ]
         self._readings: dict[str, list[str]] = {}
+        self.variants = lru_cache(50_000)(lambda pronunciations: self.expand([pronunciations]))  # of one word
         self.identity = (repr(table), tuple(rules), max_changes, trained and tuple(trained))  # equal if variants are
 
     def names(self, units: str) -> list[str]:

@@ -22,6 +22,13 @@ class View:
         totals = np.bincount(classes.ravel(), counts.ravel()) + 2
         return View(classes, np.log(totals / totals.sum()).astype(np.float32))
 
+    @staticmethod
+    def from_bigram(classes: np.ndarray, counts: np.ndarray) -> "View":
+        """Priors for sequence-trained scores, which hold the odds of each next unit but not those of the unit left."""
+        following = (counts[:-1] + 0.5) / (counts[:-1] + 0.5).sum(axis=1, keepdims=True)
+        sums = np.bincount(classes.ravel(), np.vstack([following, np.ones(len(following))]).ravel())
+        return View(classes, np.log(sums / np.bincount(classes.ravel())).astype(np.float32))
+
 
 def unit_values(table: FeatureTable) -> dict[str, np.ndarray]:
     """Return, for each feature, every unit's value counted from 1. Silence is unit 0 and value 0."""

@@ -17,6 +17,7 @@ from afr.io.archive import read_archive
 from afr.io.datadir import read_map
 from afr.io.text import read_text
 from afr.phonology.frames import UNLABELLED
+from afr.recipe.sets import read_spectral_settings
 from afr.recipe.step import Step
 
 PHONE = "phone"
@@ -25,6 +26,10 @@ PHONE = "phone"
 def read_tasks(labels: Path) -> dict[str, list[str]]:
     """Return each task's classes: the features, then the phones."""
     return json.loads(read_text(labels / "tasks.json"))
+
+
+def read_frame_centres(labels: Path, frames: int) -> np.ndarray:
+    return read_spectral_settings(labels).frame_centres(frames)
 
 
 def task_columns(tasks: dict[str, list[str]]) -> dict[str, slice]:

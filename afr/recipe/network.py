@@ -17,8 +17,6 @@ from afr.models.network import NetworkSettings, SequenceNetwork
 from afr.models.runtime import FrameTask, NetworkCard
 from afr.recipe.sets import read_spectral_settings
 
-_RECURRENT_REACH = 250
-
 
 @dataclass(frozen=True)
 class Source:
@@ -64,7 +62,7 @@ class FeatureFolder:
         return features, sources
 
     def card(self, settings: NetworkSettings, tasks: dict[str, FrameTask]) -> NetworkCard:
-        reach = sum(settings.dilations) + 3 + _RECURRENT_REACH * bool(settings.recurrent_layers)
+        reach = sum(settings.dilations) + 3
         return NetworkCard(reach, tasks, self.spectral or SpectralSettings(), self.encoder)
 
 

@@ -15,6 +15,7 @@ from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
+from afr.cli import positive
 from afr.errors import InputError, run_command
 from afr.recipe import jobs
 from afr.recipe.fingerprint import Digests, source_files
@@ -53,7 +54,7 @@ class Step:
         )
         self.add = self._parser.add_argument
         if parallel:
-            self.add("--nj", type=_positive, default=jobs.cores(), help="number of jobs (default: one a core)")
+            self.add("--nj", type=positive, default=jobs.cores(), help="number of jobs (default: one a core)")
             self.add("--cmd", default=jobs.LOCAL, help="job launcher: run.py, slurm.py or one of Kaldi's, with options")
         if device:
             self.add("--device", choices=("cpu", "cuda"), default="cpu", help="where to compute")
@@ -186,9 +187,3 @@ class Step:
             self._final.rename(self.scratch / "replaced")
         self.out.rename(self._final)
         shutil.rmtree(self._final / self.scratch.name)
-
-
-def _positive(text: str) -> int:
-    if not text.isdigit() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"expected a whole number from 1, found '{text}'")
-    return int(text)

@@ -120,7 +120,7 @@ def _phone_of_each_unit(
     heard: str, pronunciations: tuple[tuple[str, ...], ...], phonology: Phonology
 ) -> tuple[tuple[str, ...], list[int]]:
     """Return the pronunciation that the heard units come from, and the index in it of each."""
-    phones = min(pronunciations, key=lambda one: _distance(heard, one, phonology))
+    phones = min(pronunciations, key=lambda one: changes_to_reach(heard, (one,), phonology))
     plain = phonology.spell(phones)[0]
     sources = [index for index, phone in enumerate(phones) for _ in phonology.readings(phone)[0]]
     owners = []
@@ -134,5 +134,6 @@ def _phone_of_each_unit(
     return phones, owners
 
 
-def _distance(heard: str, phones: tuple[str, ...], phonology: Phonology) -> int:
-    return min((v.changes for v in phonology.expand([[phones]]) if v.units == heard), default=1000)
+def changes_to_reach(heard: str, pronunciations: tuple[tuple[str, ...], ...], phonology: Phonology) -> float:
+    """Return the fewest rules that turn one of the pronunciations into the heard units."""
+    return min((v.changes for v in phonology.variants(pronunciations) if v.units == heard), default=np.inf)

@@ -1,6 +1,5 @@
 """Aligns words with a trained network, and says where the transcript does not fit."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -8,8 +7,18 @@ import numpy as np
 
 from afr.features.spectral import FRAME_SHIFT
 from afr.models.runtime import FRAMES, Network, without_padding
+from afr.phonology.rules import FIRST_CODE, Phonology
 from afr.records import Interval
-from afr.search.alignment import GAP, Aligned, TranscriptGraph, by_word, phone_intervals, with_noise, word_intervals
+from afr.search.alignment import (
+    GAP,
+    Aligned,
+    TranscriptGraph,
+    by_word,
+    changes_to_reach,
+    phone_intervals,
+    with_noise,
+    word_intervals,
+)
 from afr.search.graph import STATES
 
 _PRIOR_SCALE = 0.5
@@ -21,12 +30,11 @@ _POOR_FIT_IN_ALL = 30.0
 
 @dataclass(frozen=True)
 class WordTimes:
-    """`doubts` are stretches labelled with what is wrong there. `complete` is false if the recording ended first."""
+    """`doubts` are stretches labelled with what is wrong there."""
 
     words: list[Interval]
     phones: list[Interval]
     doubts: list[Interval]
-    complete: bool
 
 
 def frame_scores(network: Network, hidden: Iterable[np.ndarray], frames: int) -> np.ndarray:
@@ -39,29 +47,53 @@ def frame_scores(network: Network, hidden: Iterable[np.ndarray], frames: int) ->
     return without_padding(np.concatenate(pieces), frames)
 
 
+Pronunciations = Sequence[tuple[str, ...]]
+
+
+def _search(
+    phonology: Phonology, scores: np.ndarray, pronunciations: Sequence[Pronunciations], tolerant: bool
+) -> tuple[TranscriptGraph, np.ndarray]:
+    variants = [phonology.variants(tuple(own)) for own in pronunciations]
+    transcript = TranscriptGraph(variants, len(phonology.units), tolerant=tolerant)
+    return transcript, transcript.graph.best_states(scores, _BEAM)[0]
+
+
+def choose_readings(phonology: Phonology, scores: np.ndarray, tokens: Sequence[Sequence[Pronunciations]]) -> list[int]:
+    """Return which reading of each token was said, given each reading's pronunciations."""
+    choices = [0] * len(tokens)
+    if any(len(token) > 1 for token in tokens):
+        transcript, states = _search(
+            phonology, scores, [[one for reading in token for one in reading] for token in tokens], True
+        )
+        for position, own in by_word(transcript.read(states)).items():
+            heard = "".join(chr(FIRST_CODE + one.unit) for one in own)
+            changes = [changes_to_reach(heard, tuple(reading), phonology) for reading in tokens[position]]
+            choices[position] = int(np.argmin(changes))
+    return choices
+
+
 def align_words(
-    network: Network,
-    hidden: Iterable[np.ndarray],
-    frames: int,
+    phonology: Phonology,
+    scores: np.ndarray,
     words: Sequence[str],
-    pronunciations: Sequence[Sequence[tuple[str, ...]]],
+    pronunciations: Sequence[Pronunciations],
     *,
     tolerant: bool = False,
 ) -> WordTimes:
-    phonology, scores = network.phonology, frame_scores(network, hidden, frames)
-    distinct = dict(zip(words, pronunciations))
-    variants, names = defaultdict(list), list(distinct)
-    for variant in phonology.expand(list(distinct.values())):
-        variants[names[variant.word]].append(variant)
-    transcript = TranscriptGraph([variants[word] for word in words], len(phonology.units), tolerant=tolerant)
-    states, complete = transcript.graph.best_states(scores, _BEAM)
+    transcript, states = _search(phonology, scores, pronunciations, tolerant)
     path = transcript.read(states)
     misfits = -scores[np.arange(len(states)), transcript.graph.columns[states]].astype(np.float32)
-    doubts = _doubts(path, words, misfits, len(phonology.units)) if tolerant else []
-    return WordTimes(word_intervals(path, words), phone_intervals(path, pronunciations, phonology), doubts, complete)
+    doubts = _doubts(path, words, pronunciations, misfits, len(phonology.units)) if tolerant else []
+    return WordTimes(word_intervals(path, words), phone_intervals(path, pronunciations, phonology), doubts)
 
 
-def _doubts(path: Sequence[Aligned], words: Sequence[str], misfits: np.ndarray, noise: int) -> list[Interval]:
+def _doubts(
+    path: Sequence[Aligned],
+    words: Sequence[str],
+    pronunciations: Sequence[Pronunciations],
+    misfits: np.ndarray,
+    noise: int,
+) -> list[Interval]:
     found = [
         (one.first, one.end, "speech that is not in the transcript")
         for one in path
@@ -70,7 +102,8 @@ def _doubts(path: Sequence[Aligned], words: Sequence[str], misfits: np.ndarray, 
     heard, end = by_word(path), 0
     for position, word in enumerate(words):
         if position not in heard:
-            found.append((end, end, f"'{word}' was not heard"))
+            found.append((end, end, f"'{word}' was not heard, and is left out"))
+        if position not in heard or not pronunciations[position]:
             continue
         first, end = heard[position][0].first, heard[position][-1].end
         misfit = misfits[first:end]

@@ -216,9 +216,11 @@ def _walk(
 
 @numba.njit(cache=True)
 def _best_of_each(words: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    best = np.full(words.max() + 1 if len(words) else 0, -np.inf)
+    """Return each word once, with its best score, best first."""
+    best = np.empty(words.max() + 1 if len(words) else 0)
+    best[words] = _LOWEST
     for index in range(len(words)):
         best[words[index]] = max(best[words[index]], scores[index])
-    distinct = np.flatnonzero(best > -np.inf)
+    distinct = np.unique(words)
     distinct = distinct[np.argsort(-best[distinct], kind="mergesort")]
     return distinct, best[distinct]

@@ -31,7 +31,7 @@ prepare=("${jobs[@]}" ${table:+--table "$table"})
 
 if stage 0 "prepare the corpus"; then
   case $corpus in
-    demo) "$local/prepare_datadir.py" "${prepare[@]}" --rate $rate "$link" "$sets" ;;
+    demo) "$local/prepare_datadir.py" "${prepare[@]}" --rate $rate "$link/sentences" "$sets" ;;
     stp) "$local/prepare_stp.py" "${prepare[@]}" "$link" "$sets" ;;
     timit) "$local/prepare_timit.py" "${prepare[@]}" "$link" "$sets" ;;
     datadir) "$local/prepare_datadir.py" "${prepare[@]}" --alphabet "$alphabet" "$link" "$sets" ;;

@@ -1,0 +1,97 @@
+"""`afr.analyze`: how each 10 ms of a recording was articulated."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from afr.features.spectral import FRAME_SHIFT
+from afr.loading import DEFAULT_MODEL, Audio, PathLike, audio_source, load_network
+from afr.models.runtime import PADDING_STEPS
+from afr.records import Interval, Seconds
+
+_SHORTEST_RUN = 2  # frames
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`probabilities[feature]` is (frames, values), in the order of `values[feature]`, whose last is silence."""
+
+    duration: Seconds
+    values: dict[str, list[str]]
+    probabilities: dict[str, np.ndarray]
+
+    @property
+    def times(self) -> np.ndarray:
+        """The centre of each frame, in seconds."""
+        return FRAME_SHIFT * (np.arange(len(next(iter(self.probabilities.values())))) + 0.5)
+
+    def probability(self, feature: str, value: str) -> np.ndarray:
+        return self.probabilities[feature][:, self.values[feature].index(value)]
+
+    def best(self, feature: str) -> list[str]:
+        """Return the likeliest value of each frame."""
+        return [self.values[feature][index] for index in self.probabilities[feature].argmax(axis=1)]
+
+    def intervals(self, feature: str) -> list[Interval]:
+        """Return the stretches of one value. Pauses are gaps, and are the same for every feature."""
+        probabilities = self.probabilities[feature]
+        silence = list(self.probabilities.values())[-1][:, -1]
+        pauses = _without_flicker(silence > 0.5, np.stack([1 - silence, silence], axis=1)).astype(bool)
+        labels = np.full(len(pauses), -1)
+        for first, end in _runs(pauses):
+            if not pauses[first]:
+                speech = probabilities[first:end, :-1]
+                labels[first:end] = _without_flicker(speech.argmax(axis=1), speech)
+        return [
+            Interval(
+                round(first * FRAME_SHIFT, 2),
+                self.duration if end == len(labels) else round(end * FRAME_SHIFT, 2),
+                self.values[feature][labels[first]],
+            )
+            for first, end in _runs(labels)
+            if labels[first] >= 0
+        ]
+
+    def mean(self, start: Seconds, end: Seconds) -> dict[str, np.ndarray]:
+        """Return each feature's mean probabilities over the frames centred in a stretch, or the nearest frame's."""
+        last = len(next(iter(self.probabilities.values()))) - 1
+        first, after = (int(np.ceil(time / FRAME_SHIFT - 0.5 - 1e-6)) for time in (max(start, 0), end))
+        if min(after, last + 1) <= first:
+            first = int(np.clip((start + end) / 2 / FRAME_SHIFT, 0, last))
+            after = first + 1
+        return {feature: own[first:after].mean(axis=0) for feature, own in self.probabilities.items()}
+
+
+def _runs(labels: np.ndarray) -> list[tuple[int, int]]:
+    edges = (np.flatnonzero(labels[1:] != labels[:-1]) + 1).tolist()
+    return list(zip([0, *edges], [*edges, len(labels)]))
+
+
+def _without_flicker(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """Give each run that is too short to be a gesture to the likelier of its neighbours."""
+    labels = labels.astype(int)
+    for first, end in _runs(labels):
+        neighbours = (
+            [labels[place] for place in (first - 1, end) if 0 <= place < len(labels)]
+            if end - first < _SHORTEST_RUN
+            else []
+        )
+        if neighbours and labels[first] not in neighbours:
+            labels[first:end] = neighbours[probabilities[first:end, neighbours].sum(axis=0).argmax()]
+    return labels
+
+
+def analyze(audio: Audio, *, sample_rate: int | None = None, model: PathLike = DEFAULT_MODEL) -> Analysis:
+    """Return the probability of each articulatory value and phone, for a file or for an array at `sample_rate`."""
+    network = load_network(model, "analyze")
+    samples = audio_source(audio, sample_rate)[1](network.rate)
+    duration, features = len(samples) / network.rate, network.features(samples)
+    del samples  # An hour of them outweighs the result.
+    frames, values = int(duration / FRAME_SHIFT + 0.5), {name: task.values for name, task in network.card.tasks.items()}
+    probabilities = {name: np.empty((frames, len(own)), np.float32) for name, own in values.items()}
+    first = -2 * PADDING_STEPS
+    for hidden in network.hidden_chunks(features):
+        for name, found in network.task_posteriors(hidden).items():
+            probabilities[name][max(first, 0) : first + len(found)] = found[max(-first, 0) : max(frames - first, 0)]
+        first += 2 * len(hidden)
+    return Analysis(duration, values, probabilities)

@@ -1,0 +1,76 @@
+"""The `afr` command's arguments. It imports nothing heavy until they are known to be right."""
+
+import argparse
+import importlib
+import os
+from pathlib import Path
+
+from afr.errors import run_command
+
+FORMATS = ("textgrid", "csv", "ark", "png")
+
+
+def _formats(text: str) -> list[str]:
+    chosen = text.lower().replace(",", " ").split()
+    if not chosen or not set(chosen) <= set(FORMATS):
+        raise argparse.ArgumentTypeError(f"expected some of {','.join(FORMATS)}")
+    return chosen
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1, found '{text}'")
+    return int(text)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("afr", description="Hear how speech is made, and recognise words from that.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, purpose: str, example: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=purpose, description=purpose, epilog=f"example: afr {name} {example}")
+        if name != "recipe":
+            command.add_argument(
+                "audio", metavar="AUDIO", type=Path, nargs="+", help="file, folder or Kaldi data directory"
+            )
+            command.add_argument(
+                "--model", default="english", metavar="NAME_OR_DIR", help="english, or a recipe's model"
+            )
+            command.add_argument("--jobs", type=positive, metavar="N", help="files at a time (default: one a core)")
+        if name in ("analyze", "align"):
+            command.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for the results")
+        if name in ("align", "recognize"):
+            command.add_argument(
+                "--lexicon", type=Path, metavar="FILE", help="pronunciations that override the dictionary"
+            )
+        return command
+
+    analyze = add(
+        "analyze", "Find articulatory features, manner, place, voicing and phones.", "recordings --out results"
+    )
+    analyze.add_argument("--format", type=_formats, default=["textgrid"], help=f"some of {','.join(FORMATS)}")
+    analyze.add_argument("--intervals", type=Path, metavar="TEXTGRID_OR_DIR", help="average over your own intervals")
+    analyze.add_argument("--tier", metavar="NAME", help="the tier that holds those intervals")
+    align = add(
+        "align", "Find the times of a transcript's words and phones.", 'a.wav --text "Hello, world." --out results'
+    )
+    align.add_argument(
+        "--text", metavar="WORDS", help="the transcript (default: STEM.txt or STEM.lab beside the audio)"
+    )
+    recognize = add("recognize", "Tell which word of a list each recording holds.", "recordings --words list.txt")
+    recognize.add_argument("--words", type=Path, metavar="FILE", help="one word or phrase a line (default: all)")
+    recognize.add_argument("--nbest", type=positive, default=1, metavar="N", help="rows for each recording")
+    recognize.add_argument("--reject", choices=("true", "false"), default="true", help="reject speech outside the list")
+    recipe = add("recipe", "Write a runnable copy of a recipe.", "stp my_experiment")
+    recipe.add_argument("name", choices=("stp", "phonebook"))
+    recipe.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")
+    return parser
+
+
+def main() -> None:
+    parser = build_parser()
+    args = parser.parse_args()
+    if args.command == "analyze" and (args.intervals is None) != (args.tier is None):
+        parser.error("--intervals and --tier go together")
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # Files, not matrices, are shared among the cores.
+    run_command(lambda: importlib.import_module(f"afr.commands.{args.command}").run(args), "afr")

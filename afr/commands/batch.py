@@ -1,0 +1,127 @@
+"""Finds the recordings that a command was given, names their outputs, and works through them."""
+
+import multiprocessing
+import os
+import signal
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from afr.errors import InputError, describe
+from afr.io.audio import find_audio
+from afr.io.datadir import Utterance, inspect_data_dir, is_data_dir
+from afr.recipe.jobs import cores
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Item:
+    """A recording. `name` is for messages; its outputs are `stem` plus a suffix, below the output folder."""
+
+    name: str
+    audio: Path | Utterance
+    stem: Path
+    place: Path  # the whole path, from which a stem takes more when it collides
+
+
+def say(kind: str, message: str) -> None:
+    print(f"afr: {kind}: {message}", file=sys.stderr)
+
+
+class Batch:
+    """Bad inputs are reported one by one and set the exit status; the rest are still done."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self.status = 0
+        found: dict[Path, Item] = {}
+        for path in paths:
+            for item in self._find(path):
+                found.setdefault(item.place, item)
+        self.items = _with_distinct_stems(list(found.values()))
+
+    def fail(self, message: str) -> None:
+        say("error", message)
+        self.status = 1
+
+    def _find(self, path: Path) -> Iterator[Item]:
+        whole = Path(os.path.abspath(path))
+        if is_data_dir(path):
+            try:
+                utterances, problems = inspect_data_dir(path)
+            except (InputError, OSError) as error:
+                utterances, problems = [], [describe(error)]
+            for problem in problems:
+                self.fail(problem)
+            for utterance in sorted(utterances, key=lambda u: (u.recording or u.key, u.key)):
+                stem = utterance.key.replace("%", "%25").replace("/", "%2F")
+                yield Item(
+                    utterance.key, utterance, Path(stem if stem.strip(".") else f"_{stem}"), whole / f"{stem}.utt"
+                )
+        elif path.is_dir():
+            files = [file.relative_to(path) for file in find_audio(path)]
+            if not files:
+                self.fail(f"{path}: no audio files in this folder")
+            yield from (Item(str(path / file), path / file, file.with_suffix(""), whole / file) for file in files)
+        else:
+            yield Item(str(path), path, Path(path.stem), whole)
+
+    def run(self, work: Callable[[Item], tuple[T, Sequence[str]]], jobs: int | None) -> Iterator[tuple[Item, T]]:
+        """Yield each item's result in order, printing the warnings that `work` returns beside it."""
+        jobs, attempt = min(jobs or cores(), len(self.items)), partial(_attempt, work)
+        with ExitStack() as stack:
+            outcomes: Any = map(attempt, self.items)
+            if jobs > 1:
+                # Forked workers inherit the loaded model; elsewhere they load their own.
+                context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
+                pool = ProcessPoolExecutor(jobs, context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+                stack.callback(lambda: [child.kill() for child in multiprocessing.active_children()])
+                outcomes = pool.map(attempt, self.items, chunksize=1 + len(self.items) // (16 * jobs))
+            report: Callable[[str], object] = partial(print, file=sys.stderr)
+            if sys.stderr.isatty() and len(self.items) > 1:
+                from tqdm import tqdm
+
+                outcomes = stack.enter_context(tqdm(outcomes, total=len(self.items), unit="file", leave=False))
+                report = partial(tqdm.write, file=sys.stderr)
+            for outcome, item in zip(outcomes, self.items):
+                if isinstance(outcome, str):
+                    report(f"afr: error: {outcome if item.name in outcome else f'{item.name}: {outcome}'}")
+                    self.status = 1
+                    continue
+                for warning in outcome[1]:
+                    report(f"afr: warning: {item.name}: {warning}")
+                yield item, outcome[0]
+            if jobs > 1:
+                pool.shutdown()
+
+
+def _attempt(work: Callable[[Item], T], item: Item) -> T | str:
+    try:
+        return work(item)
+    except (InputError, OSError) as error:
+        return describe(error)
+
+
+def _with_distinct_stems(items: list[Item]) -> list[Item]:
+    """Lengthen colliding stems: by the suffix for neighbours in one folder, or else by the folder above."""
+    while True:
+        # Some file systems ignore letter case.
+        counts = Counter(str(item.stem).casefold() for item in items)
+        folders = Counter((str(item.stem).casefold(), item.place.parent) for item in items)
+        longer = []
+        for item in items:
+            key, stem = str(item.stem).casefold(), item.stem
+            if folders[key, item.place.parent] > 1 and stem.name != item.place.name:
+                stem = stem.with_name(item.place.name)
+            elif counts[key] > folders[key, item.place.parent] and len(stem.parts) < len(item.place.parts) - 1:
+                stem = item.place.parts[-len(stem.parts) - 1] / stem
+            longer.append(replace(item, stem=stem))
+        if longer == items:
+            return items
+        items = longer

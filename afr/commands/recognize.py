@@ -1,0 +1,28 @@
+"""afr recognize"""
+
+import argparse
+from functools import partial
+
+from afr.commands.batch import Batch, Item, say
+from afr.io.text import format_row
+from afr.recognizer import load_word_list, recognize
+
+REJECTED = "<none>"
+
+
+def recognize_item(args: argparse.Namespace, item: Item) -> tuple[list[tuple], list[str]]:
+    reject = args.reject == "true"
+    found = recognize(item.audio, args.words, lexicon=args.lexicon, nbest=args.nbest, reject=reject, model=args.model)
+    rows = [(one.word, round(one.score, 3) + 0.0, round(one.confidence, 4)) for one in found.hypotheses]
+    return ([(REJECTED, 0.0, round(found.outside, 4)), *rows] if found.word is None else rows)[: args.nbest], []
+
+
+def run(args: argparse.Namespace) -> int:
+    for warning in load_word_list(args.words, args.lexicon, args.model).warnings:
+        say("warning", f"{args.words}: {warning}")
+    batch = Batch(args.audio)
+    print(format_row(["file", "rank", "word", "score", "confidence"]), flush=True)
+    for item, rows in batch.run(partial(recognize_item, args), args.jobs):
+        for rank, row in enumerate(rows, 1):
+            print(format_row([item.name, rank, *row]))
+    return batch.status

@@ -1,0 +1,72 @@
+"""What the utilities for data directories share."""
+
+import argparse
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from afr.errors import InputError, describe
+from afr.io.datadir import AudioLoader, Utterance, read_map, sorts_by_speaker, write_data_dir
+from afr.io.text import read_lines, write_lines
+
+BY_UTTERANCE = ("feats.scp", "vad.scp", "utt2dur", "utt2num_frames", "utt2lang", "utt2uniq")
+BY_SPEAKER = ("cmvn.scp", "spk2gender")
+BY_RECORDING = ("reco2dur", "reco2file_and_channel")
+
+
+def data_parser(description: str | None) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+
+
+def check_audio(utterances: Sequence[Utterance]) -> dict[str, str]:
+    """Return the problem with each utterance whose audio cannot be read."""
+    load, problems = AudioLoader(8000), {}
+    for utterance in sorted(utterances, key=lambda u: u.source):
+        try:
+            load(utterance)
+        except (InputError, OSError) as error:
+            problems[utterance.key] = f"{utterance.key}: {describe(error)}"
+    return problems
+
+
+def kaldi_complaints(path: Path, utterances: Sequence[Utterance]) -> Iterator[str]:
+    for name in ("wav.scp", "utt2spk", "spk2utt", "text", "segments"):
+        if (file := path / name).exists():
+            keys, raw = [line.split()[0] for _, line in read_lines(file)], file.read_bytes()
+            if keys != sorted(keys):
+                yield f"{file}: Kaldi needs its lines sorted by bytes"
+            if b"\r" in raw or b"\n\n" in raw or raw.startswith(b"\xef\xbb\xbf") or not raw.endswith(b"\n"):
+                yield f"{file}: Kaldi needs LF after every line, no blank lines and no byte-order mark"
+        elif name in ("utt2spk", "spk2utt"):
+            yield f"{file}: Kaldi needs this file"
+    if (path / "spk2utt").exists():
+        listed = {(speaker, key) for speaker, keys in read_map(path / "spk2utt", []).items() for key in keys.split()}
+        if not listed >= {(utterance.speaker, utterance.key) for utterance in utterances}:
+            yield f"{path / 'spk2utt'}: does not agree with utt2spk, which afr follows"
+    if not sorts_by_speaker(utterances):
+        yield f"{path / 'utt2spk'}: Kaldi needs the utterance ids to sort as their speakers do"
+
+
+def write_copy(
+    destination: Path, utterances: Sequence[Utterance], sources: Sequence[Path], old_keys: Sequence[str] | None = None
+) -> None:
+    """Write a new data directory, with the matching lines of the sources' other tables."""
+    if destination.exists() and any(destination.iterdir()):
+        raise InputError(f"{destination}: is not empty; give a new directory")
+    if not utterances:
+        raise InputError(f"{destination}: would have no utterances")
+    partial = destination.absolute().with_name(f".{destination.absolute().name}.partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    write_data_dir(partial, utterances)
+    renamed = dict(zip(old_keys or [u.key for u in utterances], (u.key for u in utterances)))
+    speakers = {u.speaker: u.speaker for u in utterances}
+    recordings = {u.recording or old: u.recording or u.key for old, u in zip(renamed, utterances)}
+    for names, keys in ((BY_UTTERANCE, renamed), (BY_SPEAKER, speakers), (BY_RECORDING, recordings)):
+        for name in names:
+            values = {
+                k: v for source in sources if (source / name).exists() for k, v in read_map(source / name, []).items()
+            }
+            if lines := sorted((new, values[old]) for old, new in keys.items() if values.get(old)):
+                write_lines(partial / name, map(" ".join, lines))
+    partial.replace(destination)
+    print(f"{destination}: {len(utterances)} utterances")
