@@ -1,0 +1,3 @@
+kind: fbank
+rate: 16000
+bins: 52

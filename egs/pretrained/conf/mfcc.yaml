@@ -1,0 +1,2 @@
+kind: mfcc
+rate: 16000

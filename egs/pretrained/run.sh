@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Trains the English model that ships in the package, on mini_librispeech alone.
+#
+#   run.sh --data PATH [--install true] [--stage N] [--stop-stage N] [--work-dir DIR] [--conf-dir DIR]
+#          [--nj N] [--cmd CMD] [--device cpu|cuda]
+#
+# PATH is laid out as for egs/phonebook/run.sh --corpus open; its dev words tune the decoder. The model goes to
+# WORK/exp/open/english and, with --install true, replaces afr/pretrained/english.
+# shellcheck disable=SC2034
+set -euo pipefail
+
+recipe=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
+corpus=open corpora=open
+install=false options=install
+# shellcheck source=utils/recipe.sh
+. "$recipe/utils/recipe.sh"
+cmudict=$AFR_ROOT/afr/phonology/data/cmudict.dict.gz
+
+if stage 0 "prepare the corpus at 16 kHz, with stress in the lexicon"; then
+  "$local/prepare_words.py" "${jobs[@]}" --rate 16000 --lexicon "$cmudict" open "$link" "$sets"
+fi
+
+if stage 1 "features"; then
+  configured mfcc "$steps/make_feats.py" --sets train "$sets" "$exp/mfcc"
+  "$steps/process_feats.py" "$sets" "$exp/mfcc" "$exp/mfcc_cmn"
+  configured fbank "$steps/make_feats.py" --sets train "$sets" "$exp/fbank"
+  "$steps/perturb_data.py" --rate 16000 "$sets/dev" "$exp/rough_dev"
+fi
+
+if stage 2 "align from a flat start"; then
+  configured align "$steps/align_flat_start.py" --device "$device" --lexicon "$sets/lexicon.txt" \
+    "$sets" "$exp/mfcc_cmn" "$exp/alignment"
+fi
+
+if stage 3 "train the network"; then
+  configured network "$steps/train_word_network.py" --device "$device" "$exp/fbank" "$exp/alignment" "$exp/network"
+fi
+
+if stage 4 "train the letter-to-sound model"; then
+  configured speller "$steps/train_speller.py" --device "$device" "$cmudict" "$exp/speller"
+fi
+
+if stage 5 "tune the decoder and its rejection"; then
+  configured decoder "$steps/tune_decoder.py" --dev "$sets/dev" --dev "$exp/rough_dev" \
+    "$sets/vocabulary.txt" "$exp/network" "$exp/english"
+fi
+
+if [ "$install" = true ] && stage 6 "install the model in the package"; then
+  shipped=$AFR_ROOT/afr/pretrained/english
+  mkdir -p "$shipped/speller"
+  cp -r "$exp/english"/* "$shipped"
+  cp "$exp/speller"/* "$shipped/speller"
+fi

@@ -1,0 +1,99 @@
+"""Seeded property tests of every search against brute force."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+
+from afr.io.tables import read_feature_table
+from afr.phonology.rules import Phonology
+from afr.phonology.table import LANDMARKS
+from afr.search import graph
+from afr.search.alignment import Aligned
+from afr.search.boundaries import sharpen
+from afr.search.subwords import Retriever, bigram_log_probabilities
+from afr.search.tree import LandmarkScores, LexicalTree
+
+
+def word_score(scores, string):
+    """Plain Viterbi over one word between two silences."""
+    classes = [0, *string, 0]
+    best = np.append(0, np.full(len(classes) - 1, -np.inf))
+    for landmark in scores.rows.T:
+        entered = np.append(-np.inf, best[:-1] + landmark[scores.columns[classes[:-1], classes[1:]]])
+        best = np.maximum(best + landmark[scores.columns[-1, classes]], entered)
+    return best[-1]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_tree_search_equals_brute_force_over_the_words(seed):
+    random = np.random.default_rng(seed)
+    classes, entries = random.integers(2, 7), random.integers(1, 120)
+    class_of_unit = np.append(0, random.integers(1, classes, 9))
+    spellings = [random.integers(1, 10, random.integers(1, 7)) for _ in range(entries)]
+    words, changes = (
+        np.unique(random.integers(60, size=entries), return_inverse=True)[1],
+        random.integers(3, size=entries),
+    )
+    units = np.array([np.pad(one, (0, 6 - len(one)), constant_values=255) for one in spellings], np.uint8)
+    rows = (random.normal(size=(20, random.integers(2, 25))) * random.choice([1, 8]) - 3).astype(np.float32)
+    scores = LandmarkScores(rows, random.integers(20, size=(classes + 1, classes)))
+    truth = np.full(words.max() + 1, -np.inf)
+    np.maximum.at(
+        truth, words, [word_score(scores, class_of_unit[one]) - 0.5 * n for one, n in zip(spellings, changes)]
+    )
+    tree, cohort = LexicalTree.build(units, words, changes, class_of_unit), np.unique(random.choice(words, 5))
+    possible = np.sort(truth[truth > -np.inf])[::-1]
+    for ranking, expected in (
+        (tree.search(scores, None, 0.5), possible),
+        (tree.search(scores, 1, 0.5), possible[:1]),
+        (tree.search(scores, 10, 0.5), possible[:10]),
+        (tree.search(scores, 30, 0.5, beam=7.77), possible[possible >= possible[:1].sum() - 7.77][:30]),
+        (tree.restricted_to(cohort).search(scores, None, 0.5), np.sort(truth[cohort][truth[cohort] > -np.inf])[::-1]),
+    ):
+        np.testing.assert_allclose(ranking.scores, expected, atol=1e-3)
+        np.testing.assert_allclose(truth[ranking.words], ranking.scores, atol=1e-3)
+    assert len(tree.restricted_to(cohort)) <= 6 * np.isin(words, cohort).sum()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_graph_search_equals_brute_force_over_the_paths(seed):
+    random = np.random.default_rng(seed)
+    scores, cost = random.normal(size=(6, 6)).astype(np.float32) * 3, random.uniform(0, 3)
+    unit_graph = graph.UnitGraph([0, 1], [(graph.START, 0, 0), (0, 1, cost), (graph.START, 1, 1)], [1])
+    moves = {(a, a): 0 for a in range(6)} | {(a, a + 1): 0 for a in range(5)} | {(0, 2): 1.5, (3, 5): 1.5, (2, 3): cost}
+    moves |= {(-1, 0): 0, (-1, 3): 1}
+
+    def total(path):
+        return scores[range(6), path].sum() - sum(moves.get(move, np.inf) for move in zip((-1, *path), path))
+
+    states, complete = unit_graph.best_states(scores)
+    assert complete and tuple(states - 1) == max(((*path, 5) for path in product(range(6), repeat=5)), key=total)
+    assert not unit_graph.best_states(scores[:1])[1]
+
+
+def test_windows_do_not_change_a_long_alignment(monkeypatch):
+    random = np.random.default_rng(0)
+    units = random.integers(20, size=900)
+    columns = np.repeat((3 * units[:, None] + np.arange(3)).ravel(), random.integers(1, 6, 2700))
+    scores = random.normal(size=(len(columns), 60)) + 3 * np.eye(60)[columns]
+    chain = graph.UnitGraph(units, [(node - 1, node, 0) for node in range(900)], [899])
+    windowed = chain.best_states(scores, 100)[0]
+    monkeypatch.setattr(graph, "_WINDOW", len(scores))
+    assert len(scores) > 7000 and np.array_equal(windowed, chain.best_states(scores, 100)[0])
+
+
+def test_a_boundary_moves_to_the_change_and_an_unheard_closure_joins_the_pause():
+    spectra = np.repeat([0.0, 5.0, 9.0], [20, 10, 10])[:, None].astype(np.float32)
+    path = [Aligned(-1, 0, 0, 12), Aligned(0, 7, 12, 17), Aligned(0, 8, 17, 32), Aligned(0, 9, 32, 40)]
+    assert [(one.unit, one.first) for one in sharpen(path, spectra, {7})] == [(0, 0), (8, 20), (9, 30)]
+
+
+def test_bigram_rows_are_distributions_and_retrieval_prefers_near_phones():
+    bigram = np.exp(bigram_log_probabilities([[1, 2], [1, 2, 3]], 5))
+    np.testing.assert_allclose(bigram.sum(axis=1), 1, rtol=1e-5)
+    assert bigram[1].argmax() == 2 and bigram.min() > 0
+    lexicon = [[tuple(phones.split())] for phones in ("M AE T", "P AE T S T", "B AE T", "P AE T")]
+    assert Retriever(lexicon, Phonology(read_feature_table(LANDMARKS), (), 0)).rank(
+        ["P", "AE", "T"], 4
+    ).words.tolist() == [3, 2, 0, 1]
