@@ -72,7 +72,9 @@ def train(step: Step) -> None:
     sustained = np.isin(aligned.units, [number_of[name] for name in table.classes.get("VOWEL", ())])
     words = word_spans(sources, read_ctm(args.alignment / args.set / "words.ctm"))
     sampler = ExcerptSampler(spans([source.frames for source in sources]), words, sustained, settings.excerpts)
-    targets = LandmarkTargets(aligned, table, sampler, settings.sequence_training)
+    targets = LandmarkTargets(
+        aligned, table, sampler, {name for name, weight in settings.head_weights.items() if not weight}
+    )
     corpus = TrainingCorpus(features, folder.spectral, sampler)
     trained = train_network(corpus, targets.heads, targets, settings, args.device, step.scratch / "checkpoint")
     arrays = head_arrays(trained) | {f"{FRAMES}.log_priors": targets.frame_log_priors}

@@ -69,7 +69,7 @@ class ExcerptSampler:
         def frames(first: int, last: int) -> float:
             start, end = self._words[first, 0], self._words[last, 1]
             vowels = self._vowels_before[end] - self._vowels_before[start]
-            return stretches[0] * (end - start - vowels + 3) + stretches[1] * vowels
+            return stretches[0] * (end - start - vowels + 5) + stretches[1] * vowels
 
         for _ in range(10):
             first = last = int(np.searchsorted(self._word_odds, random.integers(self._word_odds[-1]), side="right"))
@@ -90,7 +90,9 @@ class ExcerptSampler:
         first_word, last_word = self._choose_words(random, stretches, room := length - 18)
         first, end = self._words[first_word, 0], self._words[last_word, 1]
         durations = stretches[self._sustained[first:end].astype(int)]
-        durations[-15:] *= random.uniform(1, 1.5)  # A last syllable is drawn out.
+        knots = np.arange(0, len(durations) + 8, 8)
+        durations *= np.exp(np.interp(np.arange(len(durations)), knots, random.normal(0, 0.2, len(knots))))
+        durations[-random.integers(6, 18) :] *= random.uniform(1, 1.9)  # A word's last sounds are drawn out.
         edges = np.append(0, np.cumsum(durations * min(1, room / durations.sum())))
         count = max(int(edges[-1]), 1)
         start = random.integers(3, (length - count) // 2 + 1)

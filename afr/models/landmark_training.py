@@ -1,6 +1,6 @@
 """The targets of a word recogniser's network: landmark classes in each view, and each unit's three states."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ from afr.models.path_loss import path_loss
 from afr.models.runtime import FRAMES, FrameTask
 from afr.models.sequence import class_loss, corpus_indices
 from afr.phonology.table import SILENCE, FeatureTable
-from afr.phonology.views import PHONE, View, feature_classes, landmark_labels, phone_classes, unit_values
+from afr.phonology.views import PHONE, SEQUENCE, View, feature_classes, landmark_labels, phone_classes, unit_values
 from afr.search.graph import STATES
 
 IGNORED = -1
@@ -32,9 +32,8 @@ class LandmarkTargets:
     """Ties and priors are counted on excerpts, so that they describe what the network is shown."""
 
     def __init__(
-        self, aligned: AlignedFrames, table: FeatureTable, sampler: ExcerptSampler, sequence_training: bool
+        self, aligned: AlignedFrames, table: FeatureTable, sampler: ExcerptSampler, left_out: Collection[str]
     ) -> None:
-        self._sequence_training = sequence_training
         # Index -1, for padding, is silence.
         self._units, self._segments = np.append(aligned.units, 0), np.append(aligned.segments, -1)
         states = STATES * self._units + np.where(self._units > 0, np.append(aligned.thirds, 0), 1)
@@ -50,9 +49,9 @@ class LandmarkTargets:
         values = unit_values(table)
         tables = {PHONE: phone_classes(crossings, next(iter(values.values())), _ENOUGH_CROSSINGS)}
         tables |= {name: feature_classes(own) for name, own in values.items()}
-        self.views = {name: View.from_counts(classes, crossings) for name, classes in tables.items()}
-        if sequence_training:
-            self.views[PHONE] = View.from_bigram(tables[PHONE], crossings)
+        views = {name: View.from_counts(classes, crossings) for name, classes in tables.items()}
+        views[SEQUENCE] = View.from_bigram(tables[PHONE], crossings)
+        self.views = {name: view for name, view in views.items() if name not in left_out}
         self.frame_log_priors = np.log(state_counts / state_counts.sum()).astype(np.float32)
         self.heads = {name: len(view.log_priors) for name, view in self.views.items()} | {FRAMES: 2 * STATES * count}
 
@@ -66,7 +65,7 @@ class LandmarkTargets:
         left, right, known = self._places(indices)
         losses = {FRAMES: class_loss(logits[FRAMES], self._states[indices])}
         for name, view in self.views.items():
-            if name == PHONE and self._sequence_training:
+            if name == SEQUENCE:
                 crossed = (left >= 0) | (np.diff(right, prepend=right[:, :1]) != 0)
                 losses[name] = path_loss(logits[name], view.classes, np.where(known, right, IGNORED), crossed)
             else:

@@ -22,13 +22,14 @@ HeadLosses = Callable[[dict[str, torch.Tensor], np.ndarray], dict[str, torch.Ten
 
 @dataclass(frozen=True)
 class SequenceSettings:
-    """An epoch draws as many frames as the corpus has. `head_weights` weigh the heads' losses; the default is 1."""
+    """An epoch draws as many frames as the corpus has. `head_weights` weigh the heads' losses: 1 unless given,
+    and a view with 0 is left out.
+    """
 
     epochs: int = 20
     batch_frames: int = 8192
     learning_rate: float = 0.003
     weight_decay: float = 0.05
-    sequence_training: bool = False
     seed: int = 0
     head_weights: dict[str, float] = field(default_factory=dict)
     network: NetworkSettings = field(default_factory=NetworkSettings)

@@ -36,7 +36,7 @@ class FeatureTable:
 
     def __post_init__(self) -> None:
         for name in self.features:
-            if not re.fullmatch(r"\w[\w-]*", name) or name in ("phone", "joint", "mean"):
+            if not re.fullmatch(r"\w[\w-]*", name) or name in ("phone", "sequence", "frames", "mean"):
                 raise InputError(f"'{name}' cannot name a feature; use letters, digits, - and _")
         if not self.rows or not self.features:
             raise InputError("a table needs features and phones")

@@ -7,6 +7,7 @@ import numpy as np
 from afr.phonology.table import FeatureTable
 
 PHONE = "phone"
+SEQUENCE = "sequence"  # the phone view's classes, trained on whole paths
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ PAPER_CLAIMS = (
     )),
     ("large", "miss_at_300", (("Late integration misses less than early at 300", "late", "early"),)),
     ("large", "wer", (
-        ("Two stages beat one pass of the phone model", "two_stage", "phone"),
+        ("Two stages beat one pass of the phone model", "two_stage", "one_pass"),
         ("Adding the early integration's score helps", "two_stage_early", "two_stage"),
         ("Adding the intermediate integration's score helps", "two_stage_intermediate", "two_stage"),
         ("Adding the late integration's score helps", "two_stage_late", "two_stage"),
@@ -50,6 +50,7 @@ OTHER_CLAIMS = (
     ("large", "wer", (
         ("Three stages beat Kaldi's tri3b", "three_stage", "kaldi_tri3b"),
         *((f"fast beats {system}", "fast", system) for system in (*KALDI, "three_stage")),
+        ("Sequence training beats cross-entropy, in one network", "one_pass", "phone"),
         ("accurate beats fast", "accurate", "fast"),
         ("k-NN on the MLPs' posteriors beats the MLPs", "af_knn", "af_mlp"),
     )),

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from afr.errors import InputError
-from afr.phonology.views import PHONE
+from afr.phonology.views import PHONE, SEQUENCE
 from afr.search.listening import LandmarkModel, Recording
 from afr.search.scorer import ScorerSettings, Spellings, ViewCombination
 from afr.search.tree import LandmarkScores, LexicalTree, Ranking
@@ -64,7 +64,7 @@ class DecoderSettings:
     def verifier(self) -> str:
         """The last system's most detailed scorer, which also decides on rejection."""
         searching = [name for stage in self.stages for name in stage.scorers if self.scorers[name].internal]
-        return max(searching, key=lambda name: PHONE in self.scorers[name].transition)
+        return max(searching, key=lambda name: [view in self.scorers[name].transition for view in (SEQUENCE, PHONE)])
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ class ScorerSettings:
     transition: tuple[str, ...] = ()
     landmarks: Literal["grid", "spectral"] = "grid"
     prior_scale: float = 0.7
-    internal_weight: float = 0.4
+    internal_weight: float = 0.25
     crossing_bonus: float = -1.0
     rule_cost: float = 0.5
     beam: float = 1e9

@@ -13,8 +13,8 @@ recipe=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
 corpus=demo corpora="demo open ldc datadir"
 table='' lexicon='' path_options="table lexicon"
 small_systems="phone manner_transitions place_transitions transitions_fused"
-large_systems="phone manner place early intermediate late two_stage two_stage_early two_stage_intermediate
-  two_stage_late three_stage"
+large_systems="phone manner place early intermediate late one_pass two_stage two_stage_early
+  two_stage_intermediate two_stage_late three_stage"
 fast_systems="fast_exhaustive fast_one_pass fast"
 accurate_systems="accurate_encoder accurate"
 frame_systems="af_mlp af_knn"

@@ -1,5 +1,5 @@
-# The paper's systems: a small network on running speech, with no augmentation but a change of tempo.
-epochs: 6
-network: {width: 256, dilations: [1, 2, 1, 3], channels: 16}
-excerpts: {cut_share: 0.6}
-head_weights: {manner: 0.5, place: 0.5, voicing: 0.2, frames: 0.5}
+# One small network gives every view of the paper's systems.
+epochs: 7
+network: {width: 256, dilations: [1, 2, 1, 3], channels: 24}
+excerpts: {cut_share: 0.7}
+head_weights: {sequence: 2, phone: 0.5, manner: 0.5, place: 0.5, voicing: 0, frames: 0.3}

@@ -7,6 +7,8 @@ scorers:
   place:              {model: paper, internal: place, transition: place}
   early:              {model: paper, internal: manner place, transition: manner place}
   intermediate:       {model: paper, internal: manner, transition: place}
+  # The last stage: the context-dependent phone model, trained on whole paths.
+  detailed: {model: paper, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0}
 
 # A system is a list of stages. Two scorers in one stage fuse their N-best lists.
 systems:
@@ -22,8 +24,9 @@ systems:
   intermediate: [{scorers: intermediate, cohort: 300}]
   late: [{scorers: manner place, cohort: 300}]
   # Tables 4 and 5
-  two_stage: [{best_of: early intermediate late, cohort: 50}, {scorers: phone, alone: true}]
-  two_stage_early: [{scorers: early, cohort: 50}, {scorers: phone}]
-  two_stage_intermediate: [{scorers: intermediate, cohort: 50}, {scorers: phone}]
-  two_stage_late: [{scorers: manner place, cohort: 50}, {scorers: phone}]
-  three_stage: [{scorers: manner, cohort: 300}, {scorers: place, cohort: 50}, {scorers: phone}]
+  one_pass: [{scorers: detailed}]
+  two_stage: [{best_of: early intermediate late, cohort: 50}, {scorers: detailed, alone: true}]
+  two_stage_early: [{scorers: early, cohort: 50}, {scorers: detailed}]
+  two_stage_intermediate: [{scorers: intermediate, cohort: 50}, {scorers: detailed}]
+  two_stage_late: [{scorers: manner place, cohort: 50}, {scorers: detailed}]
+  three_stage: [{scorers: manner, cohort: 300}, {scorers: place, cohort: 50}, {scorers: detailed}]

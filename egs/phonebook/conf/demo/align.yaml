@@ -1,0 +1,3 @@
+gaussian_passes: 8
+mlp_passes: 1
+hidden_units: 128
