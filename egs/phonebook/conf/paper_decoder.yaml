@@ -8,7 +8,7 @@ scorers:
   early:              {model: paper, internal: manner place, transition: manner place}
   intermediate:       {model: paper, internal: manner, transition: place}
   # The last stage: the context-dependent phone model, trained on whole paths.
-  detailed: {model: paper, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0}
+  detailed: {model: paper, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 1}
 
 # A system is a list of stages. Two scorers in one stage fuse their N-best lists.
 systems:

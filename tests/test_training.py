@@ -1,0 +1,98 @@
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from test_classifiers import DEVICES
+
+from afr.features.encoder import load_encoder
+from afr.features.spectral import SpectralSettings
+from afr.io.audio import read_audio
+from afr.models import training
+from afr.models.excerpts import ExcerptSampler, ExcerptSettings
+from afr.models.export import export_trunk
+from afr.models.network import NetworkSettings, Trunk
+from afr.models.path_loss import path_loss
+from afr.models.runtime import open_session
+from afr.models.sequence import SequenceSettings, TrainingCorpus, class_loss, spans, train_network
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_cross_entropy_equals_torchs(device):
+    logits = torch.randn(50, 7, device=device, requires_grad=True)
+    classes = torch.randint(-1, 7, (50,), device=device)
+    ours = training.cross_entropy(logits, classes)
+    theirs = torch.nn.functional.cross_entropy(logits, classes, ignore_index=-1, reduction="sum") / 50
+    torch.testing.assert_close(
+        [ours, *torch.autograd.grad(3 * ours, logits)], [theirs, *torch.autograd.grad(3 * theirs, logits)]
+    )
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("seed", range(3))
+def test_path_loss_equals_a_sum_over_every_path(seed, device):
+    torch.manual_seed(seed)
+    classes, logits = np.array([[2, 3], [4, 3], [0, 1]]), torch.randn(1, 6, 5, device=device, requires_grad=True)
+    units, crossed = np.array([[0, 1, 1, 1, 1, 1]]), np.array([[0, 1, 0, 0, 0, 1]], bool)
+    every, right = [], []
+    for start, *moves in product((0, 1), *[(None, 0, 1)] * 6):  # None stays; a number crosses into that unit.
+        unit, columns = start, []
+        for move in moves:
+            columns.append(classes[-1, unit] if move is None else classes[unit, move])
+            unit = unit if move is None else move
+        every.append(logits[0, range(6), columns].sum())
+        steps = [step for step, move in enumerate(moves) if move is not None]
+        if start == 0 and [moves[step] for step in steps] == [1, 1] and (np.abs(np.array(steps) - [1, 5]) <= 2).all():
+            right.append(every[-1])
+    expected, found = (
+        (torch.stack(every).logsumexp(0) - torch.stack(right).logsumexp(0)) / 6,
+        path_loss(logits, classes, units, crossed),
+    )
+    torch.testing.assert_close(
+        [found, *torch.autograd.grad(found, logits)],
+        [expected, *torch.autograd.grad(expected, logits)],
+        atol=1e-4,
+        rtol=0,
+    )
+
+
+def test_training_resumes_to_the_same_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "_SECONDS_BETWEEN_CHECKPOINTS", -1)
+    features = np.random.default_rng(0).normal(-6, 2, (2000, 20)).astype(np.float16)
+    words = spans([40] * 50)
+    sampler = ExcerptSampler(spans([1000, 1000]), words, np.zeros(2000, bool), ExcerptSettings(cut_share=0.5))
+    corpus = TrainingCorpus(features, SpectralSettings("fbank", bins=20), sampler)
+    settings = SequenceSettings(epochs=3, batch_frames=500, network=NetworkSettings(16, (1,), 2, dropout=0.1))
+    calls = []
+
+    def train(checkpoint, fail_at=None):
+        def losses(logits, indices):
+            calls.append(None)
+            if len(calls) == fail_at:
+                raise KeyboardInterrupt
+            return {"a": class_loss(logits["a"], indices % 3)}
+
+        calls.clear()
+        return train_network(corpus, {"a": 6}, losses, settings, checkpoint=checkpoint).state_dict()
+
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path / "checkpoint", fail_at=10)
+    resumed = train(tmp_path / "checkpoint")
+    assert len(calls) == 4
+    torch.testing.assert_close(resumed, train(None), atol=0, rtol=0)
+
+
+def test_the_exported_trunk_equals_the_trained_one():
+    torch.manual_seed(0)
+    trunk, frames = Trunk(40, NetworkSettings(64, (1, 3), 4)).eval(), torch.rand(1, 90, 40) * 4
+    found = open_session(export_trunk(trunk, 40)).run(None, {"frames": frames.numpy()})[0]
+    np.testing.assert_allclose(found, trunk(frames).detach(), atol=0.1)
+
+
+def test_whisper_prefers_the_word_that_was_said_and_its_rivals_do_not_matter(words):
+    whisper = load_encoder("openai/whisper-tiny")
+    samples = read_audio(Path(next(u.source for u in words if u.text == "september")), 16000)
+    scores = whisper.word_log_probabilities(samples, ["december", "september", "septet", "sceptre"], 2)
+    assert scores.argmax() == 1
+    assert whisper.word_log_probabilities(samples, ["septet"], 2)[0] == pytest.approx(scores[2], abs=0.5)
