@@ -1,0 +1,1 @@
+judges: {whisper: openai/whisper-tiny}
