@@ -28,7 +28,7 @@ def find_utterances(root: Path, tier_name: str) -> list[tuple[Path, Utterance]]:
         raise InputError(
             "\n".join(f"{audio}: no {audio.stem}.TextGrid beside it; add one or move it" for audio in bare)
         )
-    found, owners = [], {}
+    found, owners = [], dict[Path, Path]()
     for audio in recordings:
         grid = grids[audio.with_suffix("")]
         if owners.setdefault(grid, audio) != audio:

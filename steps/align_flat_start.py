@@ -64,7 +64,7 @@ def align(step: Step) -> None:
     others = [utterance for own in prepared[1:] for utterance in own]
     paths = iter(flat_start(prepared[0], others, len(phonology.units), settings, training_threads(), args.device))
     for name, utterances in sets.items():
-        aligned, unit_lines, word_lines = [], [], []
+        aligned, unit_lines, word_lines = [], list[str](), list[str]()
         for utterance, path in zip(utterances, paths):
             if path is None:
                 log.warning("warning: %s is too short for its transcript; left out", utterance.key)

@@ -42,7 +42,7 @@ def score(step: Step) -> None:
     ]:
         report.section("Open vocabulary")
         report.text(
-            "Sub-word units are decoded with no word list, and a cohort is then retrieved from the large task's lexicon."
+            "Sub-word units are decoded with no word list, and then retrieve a cohort from the large task's lexicon."
         )
         rows = []
         for own in measures:

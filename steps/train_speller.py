@@ -50,6 +50,7 @@ def train_speller(step: Step) -> None:
     ]
     torch.manual_seed(settings.seed)
     network = SequenceNetwork(len(LETTERS), {FRAMES: 2 * (len(phones) + 1)}, settings.network).to(args.device)
+    ctc_loss = torch.nn.CTCLoss(reduction="sum", zero_infinity=True)
 
     def losses(epoch: int) -> Iterator[torch.Tensor]:
         for index in np.random.default_rng(epoch).permutation(len(batches)):
@@ -61,10 +62,7 @@ def train_speller(step: Step) -> None:
             scores = logits.float().reshape(len(batch), -1, len(phones) + 1).log_softmax(2).transpose(0, 1)
             targets = torch.tensor([label[phone] for one in wanted for phone in one], device=args.device)
             lengths = (len(scores),) * len(batch), tuple(map(len, wanted))
-            yield (
-                torch.nn.functional.ctc_loss(scores, targets, *lengths, reduction="sum", zero_infinity=True)
-                / settings.batch_frames
-            )  # type: ignore[arg-type]
+            yield ctc_loss(scores, targets, *lengths) / settings.batch_frames
 
     own = optimisers(network, settings.learning_rate, settings.weight_decay)
     train(

@@ -26,14 +26,14 @@ def tune(step: Step) -> None:
     from afr.recipe.words import recording_of, word_numbers
     from afr.search.cascade import DecoderSettings
     from afr.search.rejection import Rejection
-    from afr.search.tuning import tune_rejection, tune_scorer, tune_systems
+    from afr.search.tuning import Example, tune_rejection, tune_scorer, tune_systems
 
     threadpool_limits(1)  # The matrices are too small to share.
     args, settings = step.args, load_settings(DecoderSettings, step.args.config)
     models = {path.name: read_landmark_model(path) for path in args.models}
     lexicon = read_lexicon(args.lexicon, knows=next(iter(models.values())).phonology.readings)
     decoder = Recogniser(settings, models, Rejection()).decoder(lexicon)
-    examples = []
+    examples: list[Example] = []
     for folder in args.dev:
         utterances = read_data_dir(folder)
         utterances = utterances[:: -(-len(utterances) // MOST_FROM_A_SET)]

@@ -54,7 +54,8 @@ def write_sphere(path, samples, rate, mu_law=False):
     coding = (
         "sample_n_bytes -i 1\nsample_coding -s4 ulaw" if mu_law else "sample_n_bytes -i 2\nsample_byte_format -s2 10"
     )
-    header = f"NIST_1A\n   1024\nchannel_count -i 1\nsample_count -i {len(samples)}\nsample_rate -i {rate}\n{coding}\nend_head\n"
+    sizes = f"channel_count -i 1\nsample_count -i {len(samples)}\nsample_rate -i {rate}"
+    header = f"NIST_1A\n   1024\n{sizes}\n{coding}\nend_head\n"
     path.write_bytes(header.encode().ljust(1024) + raw.read_bytes())
     raw.unlink()
     return path

@@ -68,7 +68,8 @@ def matrices(tmp_path):
 @pytest.mark.parametrize("method", [2, 3, 5])
 def test_we_read_kaldis_compressed_and_text_matrices(kaldi, matrices, tmp_path, method):
     kaldi(
-        f"copy-feats --compress=true --compression-method={method} scp:a.scp ark:b.ark; copy-feats ark:b.ark ark,t:b.txt",
+        f"""copy-feats --compress=true --compression-method={method} scp:a.scp ark:b.ark
+        copy-feats ark:b.ark ark,t:b.txt""",
         tmp_path,
     )
     assert_same(tmp_path / "b.ark", tmp_path / "b.txt", 1e-4)

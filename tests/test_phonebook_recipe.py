@@ -97,7 +97,7 @@ def test_a_phonebook_mock_up_in_mu_law_sphere(words, tmp_path):
     rows = ["Path,Word,Talker,List"]
     for number, utterance in enumerate(words):
         write_sphere(tmp_path / f"{number}.sph", read_audio(Path(utterance.source), 8000), 8000, mu_law=True)
-        group = "aa ab ah ac ad ao".split()[number % 6]
+        group = ["aa", "ab", "ah", "ac", "ad", "ao"][number % 6]
         rows.append(f"{number}.sph,{utterance.text.upper()},t{group},{group}")
     (tmp_path / "table.csv").write_text("\r\n".join(rows))
     options = ["--corpus", "ldc", "--data", tmp_path / "table.csv", "--conf-dir", small_conf("phonebook", tmp_path)]

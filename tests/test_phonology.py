@@ -79,7 +79,8 @@ def test_views_have_the_papers_class_counts_and_rare_pairs_are_tied():
 @pytest.mark.parametrize(
     ("text", "spoken"),
     [("“Don’t,” she said—twice.", "don't she said twice"), ("In 1984, 21st", "in nineteen eighty four twenty first"),
-     ("$5.50 & 3.14%", "five dollars fifty cents and three point one four percent"), ("half-baked [um er]", "half baked [um er]")],
+     ("$5.50 & 3.14%", "five dollars fifty cents and three point one four percent"),
+     ("half-baked [um er]", "half baked [um er]")],
 )  # fmt: skip
 def test_typed_text_becomes_words(text, spoken):
     assert " ".join(word for token in readings(text, ()) for word in token[0]) == spoken

@@ -65,8 +65,9 @@ def test_looking_up_some_words_equals_reading_all():
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(b"bins: many", "bins: expected a whole number"), (b"bin: 3", "unknown setting 'bin'"), (b"bins: 3\nbins: 4", ":2: 'bins' is given twice"),
-     (b"bins: [", "conf.yaml:"), ("bins: 30".encode("utf-16"), "save the file as UTF-8")],
+    [(b"bins: many", "bins: expected a whole number"), (b"bin: 3", "unknown setting 'bin'"),
+     (b"bins: 3\nbins: 4", ":2: 'bins' is given twice"), (b"bins: [", "conf.yaml:"),
+     ("bins: 30".encode("utf-16"), "save the file as UTF-8")],
 )  # fmt: skip
 def test_bad_settings_name_their_cause(tmp_path, content, message):
     (tmp_path / "conf.yaml").write_bytes(content)

@@ -19,7 +19,7 @@ from afr.recipe.launch import parse_call
 def main() -> None:
     call = parse_call(argparse.ArgumentParser(description=__doc__))
     limit = call.options.max_jobs_run or max(1, cores() // call.options.num_threads)
-    waiting, running, failed = list(call.numbers), {}, []
+    waiting, running, failed = list(call.numbers), dict[int, subprocess.Popen](), []
     signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
         while waiting or running:

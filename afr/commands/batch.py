@@ -81,7 +81,7 @@ class Batch:
                 # Forked workers inherit the loaded model; elsewhere they load their own.
                 context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
                 pool = ProcessPoolExecutor(jobs, context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
-                stack.callback(lambda: [child.kill() for child in multiprocessing.active_children()])
+                stack.callback(_stop_workers)
                 outcomes = pool.map(attempt, self.items, chunksize=1 + len(self.items) // (16 * jobs))
             report: Callable[[str], object] = partial(print, file=sys.stderr)
             if sys.stderr.isatty() and len(self.items) > 1:
@@ -99,6 +99,11 @@ class Batch:
                 yield item, outcome[0]
             if jobs > 1:
                 pool.shutdown()
+
+
+def _stop_workers() -> None:
+    for child in multiprocessing.active_children():
+        child.kill()
 
 
 def _attempt(work: Callable[[Item], T], item: Item) -> T | str:

@@ -48,7 +48,7 @@ class Augmenter:
     def __init__(self, spectral: SpectralSettings, settings: AugmentSettings, device: str) -> None:
         self._settings, self._nyquist = settings, spectral.rate / 2
         edges = mel_edges(spectral.rate, spectral.bins)
-        self._first_mel, self._mel_step = edges[1], edges[1] - edges[0]
+        self._first_mel, self._mel_step = float(edges[1]), float(edges[1] - edges[0])
         self._mels = torch.tensor(edges[1:-1], dtype=torch.float32, device=device)
         self._hertz = 700 * torch.expm1(self._mels / 1127)
         white = np.random.default_rng(0).normal(0, 0.1, 30 * spectral.rate).astype(np.float32)
@@ -99,6 +99,7 @@ class Augmenter:
         share = self._settings.band_limit_share
         high_pass = -torch.log1p((_uniform(rows, 60, 350) / self._hertz) ** _uniform(rows, 3, 9))
         telephone = _uniform(rows, 0, 1) < (0.75 if self._nyquist > 4000 else 1)
-        edge = torch.where(telephone, _uniform(rows, mel(3200), mel(4050)), _uniform(rows, mel(4000), mel(8000)))  # type: ignore[arg-type]
+        narrow, wide = (_uniform(rows, *mel(np.array(hertz)).tolist()) for hertz in ((3200, 4050), (4000, 8000)))
+        edge = torch.where(telephone, narrow, wide)
         low_pass = -(self._mels - edge).clamp(min=0) / _uniform(rows, 3, 25)
         return high_pass * (_uniform(rows, 0, 1) < share) + low_pass * (_uniform(rows, 0, 1) < share)

@@ -53,6 +53,7 @@ def spaces(
 ) -> Iterator[Space]:
     """Yield the candidate spaces. The last task is the phones; posteriors come first in the frames, task by task."""
     tasks = range(len(sizes))
+    own: Sequence[int]
     if transform == "raw":
         yield Space(tasks, 0, np.ascontiguousarray)
     elif transform.endswith("posteriors"):
@@ -149,7 +150,7 @@ def choose(curves: Curves) -> dict[tuple[str, int], tuple[int, int]]:
 def fold_splits(groups: np.ndarray, settings: KnnSettings) -> list[tuple[np.ndarray, np.ndarray]]:
     """Share out whole groups, largest first, among folds; each fold's queries are a seeded sample of its frames."""
     sizes = np.bincount(groups)
-    loads, fold_of_group = np.zeros(min(settings.folds, np.count_nonzero(sizes))), np.zeros(len(sizes), int)
+    loads, fold_of_group = np.zeros(min(settings.folds, int(np.count_nonzero(sizes)))), np.zeros(len(sizes), int)
     for group in np.argsort(-sizes, kind="stable"):
         fold_of_group[group] = loads.argmin()
         loads[fold_of_group[group]] += sizes[group]

@@ -74,7 +74,7 @@ class Network:
         return compute_features(samples, self.card.spectral)
 
     def hidden_chunks(self, features: np.ndarray) -> Iterator[np.ndarray]:
-        """Yield (steps, width) pieces of the trunk's output, PADDING_STEPS included. Pieces overlap, so no seam shows."""
+        """Yield (steps, width) pieces of the trunk's output, PADDING_STEPS included, with no seam between them."""
         stride = 1 if self.card.encoder.model else 2
         steps, start = -(-len(features) // stride) + 2 * PADDING_STEPS, stride * PADDING_STEPS
         inputs = np.zeros((1, stride * steps, features.shape[1]), np.float32)

@@ -46,7 +46,7 @@ class FrameScores:
     def __init__(self, labels: Path, folders: Sequence[Path]) -> None:
         self.tasks, self.folders = read_tasks(labels), {folder.name: folder for folder in folders}
         self.features = [task for task in self.tasks if task != PHONE]
-        self.about = {
+        self.about: dict[str, dict] = {
             name: json.loads(read_text(path)) if (path := folder / "system.json").exists() else {}
             for name, folder in self.folders.items()
         }

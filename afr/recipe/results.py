@@ -37,7 +37,7 @@ class Results:
 
     def comparisons(self, claims: Sequence[tuple[str, str, str]], *where: str) -> list[tuple[str, ...]]:
         """Return a row for each (claim, better system, worse system) that was measured at (set, task, metric)."""
-        rows = []
+        rows: list[tuple[str, ...]] = []
         for claim, better, worse in claims:
             pair = [self.samples.get((system, *where)) for system in (better, worse)]  # type: ignore[arg-type]
             if pair[0] is not None and pair[1] is not None:

@@ -91,4 +91,5 @@ def wer_line(references: Sequence[Sequence[str]], hypotheses: Sequence[Sequence[
     """Return the line that Kaldi's compute-wer prints."""
     insertions, deletions, substitutions = np.sum(list(map(edit_counts, references, hypotheses)), axis=0)
     errors, words = insertions + deletions + substitutions, sum(map(len, references))
-    return f"%WER {100 * errors / words:.2f} [ {errors} / {words}, {insertions} ins, {deletions} del, {substitutions} sub ]"
+    kinds = f"{insertions} ins, {deletions} del, {substitutions} sub"
+    return f"%WER {100 * errors / words:.2f} [ {errors} / {words}, {kinds} ]"

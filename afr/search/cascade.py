@@ -144,7 +144,7 @@ class Decoder:
 
     def gather(self, recording: Recording, stage: Stage, earlier: Evidence | None) -> tuple[Evidence, int]:
         """Run a stage's scorers. A word that is absent from one list takes that list's lowest score."""
-        found = [self._rank(scorer, recording, stage, earlier and earlier.words) for scorer in stage.scorers]
+        found = [self._rank(scorer, recording, stage, earlier.words if earlier else None) for scorer in stage.scorers]
         words = earlier.words if earlier else np.unique(np.concatenate([ranking.words for ranking, _ in found]))
         if not earlier and recording.seconds() < SHORTEST_WORD:
             return Evidence(words[:0], np.zeros((0, len(found)))), 0

@@ -53,7 +53,7 @@ class Transcribed:
     def even_split(self, random: np.random.Generator) -> np.ndarray:
         """Give quiet frames to silence and share the others evenly among the states of random variants."""
         chosen = [
-            own[random.integers(len(own))].units if own else chr(FIRST_CODE + self._unit_count) * 6
+            own[int(random.integers(len(own)))].units if own else chr(FIRST_CODE + self._unit_count) * 6
             for own in self.words
         ]
         units = np.array([ord(code) - FIRST_CODE for code in "".join(chosen)])
@@ -131,7 +131,7 @@ def flat_start(
     random, count = np.random.default_rng(0), STATES * unit_count
 
     def within(utterances: Sequence[Transcribed], frames: int) -> Sequence[Transcribed]:
-        return utterances[: 1 + np.searchsorted(np.cumsum([len(u.features) for u in utterances]), frames)]
+        return utterances[: 1 + int(np.searchsorted(np.cumsum([len(u.features) for u in utterances]), frames))]
 
     def each(method: Callable[[Transcribed, Scorer], T], utterances: Sequence[Transcribed]) -> list[T | None]:
         with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:

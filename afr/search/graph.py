@@ -111,6 +111,6 @@ def _viterbi(
                 tokens[end, 0], tokens[end, 1], alive[end - begin] = state, origin[state], best[state]
                 end += 1
             best[state] = -np.inf
-    token = begin + np.argmax(alive[: end - begin] + 1e9 * final[tokens[begin:end, 0]])
+    token = begin + int(np.argmax(alive[: end - begin] + 1e9 * final[tokens[begin:end, 0]]))
     for index in range(len(scores) - 1, -1, -1):
         path[index], token = tokens[token]

@@ -48,6 +48,6 @@ fi
 if [ "$install" = true ] && stage 6 "install the model in the package"; then
   shipped=$AFR_ROOT/afr/pretrained/english
   mkdir -p "$shipped/speller"
-  cp -r "$exp/english"/* "$shipped"
+  cp -R "$exp/english"/* "$shipped"
   cp "$exp/speller"/* "$shipped/speller"
 fi

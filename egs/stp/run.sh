@@ -31,7 +31,7 @@ prepare=("${jobs[@]}" ${table:+--table "$table"})
 
 if stage 0 "prepare the corpus"; then
   case $corpus in
-    demo) "$local/prepare_datadir.py" "${prepare[@]}" --rate $rate "$link/sentences" "$sets" ;;
+    demo) "$local/prepare_datadir.py" "${prepare[@]}" --rate "$rate" "$link/sentences" "$sets" ;;
     stp) "$local/prepare_stp.py" "${prepare[@]}" "$link" "$sets" ;;
     timit) "$local/prepare_timit.py" "${prepare[@]}" "$link" "$sets" ;;
     datadir) "$local/prepare_datadir.py" "${prepare[@]}" --alphabet "$alphabet" "$link" "$sets" ;;
@@ -40,7 +40,7 @@ if stage 0 "prepare the corpus"; then
 fi
 
 if stage 1 "MFCCs with CMVN and deltas, on 1 and 9 frames"; then
-  configured mfcc "$steps/make_feats.py" --rate $rate "$sets" "$exp/mfcc"
+  configured mfcc "$steps/make_feats.py" --rate "$rate" "$sets" "$exp/mfcc"
   "$steps/process_feats.py" --deltas "$sets" "$exp/mfcc" "$exp/feats_1"
   "$steps/process_feats.py" --deltas --splice 4 "$sets" "$exp/mfcc" "$exp/feats_9"
 fi
@@ -89,7 +89,7 @@ if wanted kaldi_nnet && stage 5 "Kaldi's frame classifiers"; then
 fi
 
 if wanted '*fast' && stage 6 "the sequence network, from scratch"; then
-  configured fbank "$steps/make_feats.py" --rate $rate "$sets" "$exp/fbank"
+  configured fbank "$steps/make_feats.py" --rate "$rate" "$sets" "$exp/fbank"
   configured fast "$steps/train_frame_network.py" --device "$device" "$exp/fbank" "$exp/labels" "$exp/fast"
   knn knn_fast posteriors "$exp/fast/posteriors"
 fi
