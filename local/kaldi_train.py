@@ -39,7 +39,7 @@ def prepare_lang(kaldi: Kaldi, data: Path, out: Path) -> None:
     utterances, lexicon = read_data_dir(data / "train"), read_lexicon(data / "lexicon.txt")
     lang.write_phones(kaldi, lexicon)
     spoken = sorted({word for u in utterances for word in (u.text or "").split()} & lexicon.keys())
-    used: Lexicon = {lang.UNKNOWN: [("<spn>",)]} | {word: lexicon[word] for word in spoken}
+    used: Lexicon = {lang.UNKNOWN: [("<spn>",)], **{word: lexicon[word] for word in spoken}}
     lang.write_lexicon_fst(kaldi, ".", used, disambiguate=False)
     number = {word: str(index) for index, word in enumerate(used, 1)}
     lines = {u.key: " ".join([u.key, *(number.get(word, "1") for word in (u.text or "").split())]) for u in utterances}

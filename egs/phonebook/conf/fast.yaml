@@ -1,4 +1,4 @@
-epochs: 26
+epochs: 36
 learning_rate: 0.003
 network: {width: 256, dilations: [1, 2, 1, 3, 1, 2], channels: 24}
 excerpts: {cut_share: 0.8}

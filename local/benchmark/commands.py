@@ -1,0 +1,145 @@
+"""The three commands with the shipped model, beside PocketSphinx, from start to exit."""
+
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import afr
+from afr.io.audio import read_audio, write_wav
+from afr.io.datadir import Utterance, read_data_dir, write_data_dir
+from afr.io.lexicon import Lexicon, look_up, read_lexicon, without_stress
+from afr.io.text import write_lines
+from afr.io.textgrid import read_textgrid
+from local.benchmark.measure import AFR, ROOT, Inputs, Row, Timing, error_rate, seconds_of, time_command, time_function
+from local.benchmark.timit import boundary_accuracy, feature_f1, read_sample
+
+RATE = 16000
+PEER = "PocketSphinx"
+_FILES = 1000
+
+
+def _sphinx(job: str, data: Path, lexicon: Lexicon, repeats: int = 1) -> tuple[Timing, dict[str, str]]:
+    lines = (
+        f"{word}{f'({number})' * (number > 1)} {' '.join(phones)}"
+        for word, own in without_stress(lexicon).items()
+        for number, phones in enumerate(own, 1)
+    )
+    write_lines(data / "sphinx.dict", lines)
+    command = [sys.executable, "-m", "local.benchmark.sphinx", job, data, data / "sphinx.dict"]
+    run = time_command(command, repeats=repeats)
+    return replace(run, quality=""), dict(line.split("\t") for line in run.quality.splitlines())
+
+
+def _written(inputs: Inputs, utterances: Sequence[Utterance]) -> Path:
+    write_data_dir(inputs.scratch / "data", utterances)
+    return inputs.scratch / "data"
+
+
+def _recognize(data: Path, *options: object, repeats: int = 1) -> tuple[Timing, dict[str, str]]:
+    run = time_command([*AFR, "recognize", data, *options], repeats=repeats)
+    return replace(run, quality=""), {row[0]: row[2] for line in run.quality.splitlines() if (row := line.split("\t"))}
+
+
+def _write(command: str, audio: Path, out: Path, *options: object, repeats: int = 1) -> Timing:
+    return time_command([*AFR, command, audio, "--out", out, "--jobs", 1, *options], repeats=repeats, fresh=out)
+
+
+def warm_call(name: str, audio: str, *arguments: str) -> tuple[float, str]:
+    call = partial(getattr(afr, name), audio, *arguments)
+    return float(np.median([seconds_of(call) for _ in range(21)])), ""
+
+
+def short_file_rows(inputs: Inputs) -> Iterator[Row]:
+    vocabulary, out = read_lexicon(inputs.sets / "vocabulary.txt"), inputs.scratch / "out"
+    write_lines(words := inputs.scratch / "words.txt", vocabulary)
+    word = read_data_dir(inputs.sets / "test")[0]
+    data, listed = _written(inputs, [word]), f"{len(vocabulary):,} words"
+    yield Row("`--help`", "command", replace(time_command([*AFR, "--help"], repeats=5), quality=""), target=0.2)
+    yield Row("`analyze` one word", "command", _write("analyze", data, out, repeats=5), target=0.7)
+    ours, theirs = _write("align", data, out, repeats=5), _sphinx("align", data, look_up([word.text or ""]), 5)[0]
+    yield Row("`align` one word", "command", replace(ours, quality=f"{PEER}: {theirs.seconds:.2f} s"), target=1.5)
+    ours = _recognize(data, "--words", words, repeats=5)[0]
+    quality = f"{PEER}: {_sphinx('recognize', data, vocabulary, 5)[0].seconds:.2f} s"
+    yield Row(f"`recognize` one word among {listed}", "command", replace(ours, quality=quality), target=1.5)
+    yield Row("`recognize` one word among the whole dictionary", "command", _recognize(data, repeats=3)[0], target=1.5)
+    for name, *arguments in (["analyze"], ["align", word.text], ["recognize", words]):
+        timing = time_function(warm_call, name, word.source, *arguments)
+        yield Row(f"`{name}` one word, after a first call", "API", timing)
+
+
+def recognition_rows(inputs: Inputs) -> Iterator[Row]:
+    vocabulary, words = read_lexicon(inputs.sets / "vocabulary.txt"), inputs.scratch / "words.txt"
+    write_lines(words, vocabulary)
+    test, rough = read_data_dir(inputs.sets / "test"), inputs.scratch / "rough"
+    time_command([ROOT / "steps/perturb_data.py", "--rate", RATE, _written(inputs, test[::3]), rough])
+    sets = {"test words": test, "test words, made rough": read_data_dir(rough)}
+    if (inputs.sets / "rhyme").exists():
+        sets["rhyme words"] = read_data_dir(inputs.sets / "rhyme")
+    options = ["--words", words, "--reject", "false"]
+    for name, utterances in sets.items():
+        data, said = _written(inputs, utterances), {u.key: u.text or "" for u in utterances}
+        runs = _recognize(data, *options, "--jobs", 1), _sphinx("recognize", data, vocabulary)
+        ours, theirs = (replace(timing, quality=error_rate(found, said)) for timing, found in runs)
+        job = f"`recognize` {len(said):,} {name} among {len(vocabulary):,}"
+        yield Row(job, "command", ours, PEER, theirs, 3 if len(said) >= _FILES else None)
+
+    listed = test[: min(600, len(test) // 2)]
+    write_lines(words, (u.text or "" for u in listed))
+    data = _written(inputs, test[: 2 * len(listed)])
+    (timing, kept), forced = _recognize(data, "--words", words, "--jobs", 1), _recognize(data, *options)[1]
+    lost = np.mean([kept[u.key] != u.text for u in listed if forced[u.key] == u.text])
+    rejected = np.mean([kept[u.key] == "<none>" for u in test[len(listed) : 2 * len(listed)]])
+    quality = f"{100 * rejected:.1f}% of the others rejected, {100 * lost:.1f}% of right answers lost"
+    job = f"`recognize` {len(listed)} listed words and {len(listed)} others"
+    yield Row(job, "command", replace(timing, quality=quality))
+
+
+def _known_words(utterances: Sequence[Utterance]) -> tuple[list[Utterance], Lexicon]:
+    """PocketSphinx guesses no pronunciations, so both sides get only what the dictionary covers."""
+    lexicon = look_up({word for u in utterances for word in (u.text or "").split()})
+    return [u for u in utterances if set((u.text or "").split()) <= lexicon.keys()], lexicon
+
+
+def long_audio_rows(inputs: Inputs) -> Iterator[Row]:
+    (utterances, lexicon), out = _known_words(read_data_dir(inputs.sets / "train")), inputs.scratch / "out"
+    ends = np.cumsum([Path(u.source).stat().st_size / 2 / RATE for u in utterances])
+    utterances = utterances[: 1 + int(np.searchsorted(ends, 3600))]
+    data, length = _written(inputs, utterances), f"{ends[len(utterances) - 1] / 60:.0f} minutes"
+    theirs, job = _sphinx("align", data, lexicon)[0], f"`align` {length} in {len(utterances)} files"
+    yield Row(job, "command", one := _write("align", data, out), PEER, theirs, 3)
+    yield Row(f"{job}, with two jobs", "command", _write("align", data, out, "--jobs", 2), "One job", one, 1.7)
+    joined = inputs.scratch / "long.wav"
+    write_wav(joined, np.concatenate([read_audio(Path(u.source), RATE) for u in utterances]), RATE)
+    write_lines(joined.with_suffix(".txt"), (u.text or "" for u in utterances))
+    yield Row(f"`align` {length} in one file", "command", _write("align", joined, out))
+    for formats in ("textgrid", "csv"):
+        timing = _write("analyze", joined, out, "--format", formats)
+        yield Row(f"`analyze` {length} in one file, to {formats}", "command", timing)
+
+
+def timit_rows(inputs: Inputs) -> Iterator[Row]:
+    sample, times = read_sample(inputs.timit)
+    (utterances, lexicon), out = _known_words(sample), inputs.scratch / "out"
+    data = _written(inputs, utterances)
+    ours = _write("align", data, out)
+    found = {path.stem: read_textgrid(path)[0].items for path in out.glob("*.TextGrid")}
+    theirs, lines = _sphinx("align", data, lexicon)
+    wanted = {u.key: times[u.key] for u in utterances}
+    ours = replace(ours, quality=boundary_accuracy(found, wanted))
+    theirs = replace(theirs, quality=boundary_accuracy({k: json.loads(line) for k, line in lines.items()}, wanted))
+    yield Row(f"`align` {len(utterances)} TIMIT sentences", "command", ours, PEER, theirs)
+    timing = replace(_write("analyze", _written(inputs, sample), out), quality=feature_f1(sample))
+    yield Row(f"`analyze` {len(sample)} TIMIT sentences", "command", timing)
+
+
+def rows(inputs: Inputs) -> Iterator[Row]:
+    yield from short_file_rows(inputs)
+    yield from recognition_rows(inputs)
+    yield from long_audio_rows(inputs)
+    if inputs.timit.exists():
+        yield from timit_rows(inputs)
