@@ -16,17 +16,16 @@ small_systems="phone manner_transitions place_transitions transitions_fused"
 large_systems="phone manner place early intermediate late one_pass two_stage two_stage_early
   two_stage_intermediate two_stage_late three_stage"
 fast_systems="fast_exhaustive fast_one_pass fast"
-accurate_systems="accurate_encoder accurate"
 frame_systems="af_mlp af_knn"
 kaldi_systems="kaldi_mono kaldi_tri1 kaldi_tri2b kaldi_tri3b kaldi_tri3b_wide kaldi_nnet"
-all_systems="$small_systems $large_systems $fast_systems $accurate_systems $frame_systems open_vocabulary $kaldi_systems"
+all_systems="$small_systems $large_systems $fast_systems accurate $frame_systems open_vocabulary $kaldi_systems"
 # shellcheck source=utils/recipe.sh
 . "$recipe/utils/recipe.sh"
 
 if [ -z "$systems" ]; then
   systems="$small_systems $large_systems $fast_systems open_vocabulary"
   [ -n "$table" ] || systems+=" $frame_systems"
-  [[ $corpus == demo || -n $table ]] || systems+=" $accurate_systems"
+  [[ $corpus == demo || -n $table ]] || systems+=" accurate"
 fi
 [ "$kaldi" = false ] || wanted 'kaldi_*' || systems+=" $kaldi_systems"
 compute=(--device "$device")
@@ -109,19 +108,16 @@ if wanted 'kaldi_*' && stage 5 "train and decode with Kaldi"; then
   done
 fi
 
-if wanted 'fast*' 'accurate*' open_vocabulary && stage 6 "fast: the network from scratch"; then
+if wanted 'fast*' accurate open_vocabulary && stage 6 "fast: the network from scratch"; then
   configured fast "$steps/train_word_network.py" "${compute[@]}" "$exp/fbank" "$exp/alignment" "$exp/networks/fast"
   ! wanted 'fast*' || tune fast --dev "$exp/rough_dev" "$exp/networks/fast" "$exp/fast"
   decode "$exp/fast" large "$fast_systems"
   decode "$exp/fast" all "$fast_systems" --sets test
 fi
 
-if wanted 'accurate*' && stage 7 "accurate: Whisper on the close calls"; then
-  configured encoder "$steps/make_encoder_feats.py" "${compute[@]}" --sets train "$sets" "$exp/encoder"
-  configured accurate "$steps/train_word_network.py" "${compute[@]}" \
-    "$exp/encoder" "$exp/alignment" "$exp/networks/encoder"
-  tune accurate --dev "$exp/rough_dev" "$exp/networks/encoder" "$exp/networks/fast" "$exp/accurate"
-  decode "$exp/accurate" large "$accurate_systems"
+if wanted accurate && stage 7 "accurate: Whisper on the close calls"; then
+  tune accurate --dev "$exp/rough_dev" "$exp/networks/fast" "$exp/accurate"
+  decode "$exp/accurate" large accurate
   scoring+=(--pretrained "$exp/accurate")
 fi
 

@@ -2,10 +2,8 @@ judges: {whisper: openai/whisper-small}
 
 scorers:
   detailed: {model: fast, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 1}
-  encoder: {model: encoder, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 1}
   judge: {model: whisper}
 
-# Each stage runs only if the one before it is unsure.
+# Whisper is asked only if the network is unsure.
 systems:
-  accurate_encoder: [&first {scorers: detailed, cohort: 50, stop_at: 0.995}, &second {scorers: encoder, cohort: 8, stop_at: 0.99}]
-  accurate: [*first, *second, {scorers: judge}]
+  accurate: [{scorers: detailed, cohort: 10, stop_at: 0.98}, {scorers: judge}]

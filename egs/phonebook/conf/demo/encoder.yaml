@@ -1,2 +1,0 @@
-encoder: {model: openai/whisper-tiny, layers: [3, 4]}
-speeds: []

@@ -1,2 +1,0 @@
-encoder: {model: openai/whisper-base, layers: [4, 6], padding: 1}
-speeds: []
