@@ -6,8 +6,5 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck source=path.sh
 . ./path.sh
-if ! cmp -s requirements-dev.txt "$AFR_VENV/afr-requirements-dev.txt"; then
-  python3 -m pip install --quiet --constraint requirements.txt --requirement requirements-dev.txt
-  cp requirements-dev.txt "$AFR_VENV/afr-requirements-dev.txt"
-fi
+bash utils/setup_env.sh dev
 exec python3 -m pytest --numprocesses 2 --dist loadfile "$@"

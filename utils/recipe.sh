@@ -34,7 +34,7 @@ die() {
 }
 
 for name in data conf_dir ${path_options:-}; do
-  [[ -z ${!name} || -e ${!name} ]] || die "${!name}: does not exist; correct --${name//_/-}"
+  [[ -z ${!name} || -e ${!name} || ${!name} == "$recipe/conf" ]] || die "${!name}: does not exist; correct --${name//_/-}"
   [[ -z ${!name} || ${!name} == /* ]] || printf -v "$name" %s "$PWD/${!name}"
 done
 [[ $cmd == /* || ${cmd%% *} != */* || ! -e ${cmd%% *} ]] || cmd=$(printf %q "$PWD")/$cmd

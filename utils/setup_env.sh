@@ -1,10 +1,16 @@
 #!/usr/bin/env bash
 # Install the tested set of packages into $AFR_VENV, unless that is done already. path.sh calls this.
+# After that, the argument `dev` adds the packages of the tests and the benchmark.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 venv=${AFR_VENV:-$root/.venv}
 stamp=$venv/afr-requirements.txt
+
+if [ "${1:-}" = dev ] && ! cmp -s "$root/requirements-dev.txt" "$venv/afr-requirements-dev.txt"; then
+  "$venv/bin/python3" -m pip install --quiet -c "$root/requirements.txt" -r "$root/requirements-dev.txt"
+  cp "$root/requirements-dev.txt" "$venv/afr-requirements-dev.txt"
+fi
 
 # An environment that this script did not make is the user's own, and is left alone.
 if [[ -x $venv/bin/python3 && ! -e $stamp ]] || cmp -s "$root/requirements.txt" "$stamp"; then

@@ -1,0 +1,67 @@
+#!/usr/bin/env python3
+"""Lay out the benchmark's timings as benchmark.md.
+
+example: local/report_benchmark.py --notes method.md exp/open/commands exp/open/table
+"""
+
+import json
+import platform
+import re
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from afr.io.text import read_text, write_lines
+from afr.recipe.jobs import cores
+from afr.recipe.step import Step
+from afr.scoring.report import Report
+
+HEADER = ("Job", "Interface", "Peer", "Our accuracy", "Peer's accuracy", "Ours", "Peer's", "Ratio", "Target")
+
+
+def cost(timing: dict[str, Any] | None) -> str:
+    return f"{timing['seconds']:#.3g}".rstrip(".") + f" s, {timing['megabytes']:.0f} MB" if timing else ""
+
+
+def cells(row: dict[str, Any]) -> list[str]:
+    ours, peer, target = row["ours"], row["peer"], row["target"]
+    ratio, verdict = peer and peer["seconds"] / ours["seconds"], ""
+    if target:
+        met = ratio >= target if peer else ours["seconds"] <= target
+        verdict = f"{target:g}{'×' if peer else ' s'}, {'met' if met else 'MISSED'}"
+    measured = [
+        ours["quality"],
+        peer["quality"] if peer else "",
+        cost(ours),
+        cost(peer),
+        f"{ratio:.2f}" if peer else "",
+    ]
+    return [row["job"], row["interface"], row["peer_name"], *measured, verdict]
+
+
+def machine() -> str:
+    info = Path("/proc/cpuinfo").read_text()
+    name = re.search(r"model name\s*: (.*)", info)
+    packages = ("numpy", "torch", "onnxruntime", "faiss-cpu", "pocketsphinx", "transformers")
+    versions = ", ".join(f"{package} {metadata.version(package)}" for package in packages)
+    processor = f"{name[1] if name else platform.machine()} with{'out' * ('avx512_bf16' not in info)} bfloat16"
+    return f"{cores()} cores of {processor}, Python {platform.python_version()}, {versions}"
+
+
+def write(step: Step) -> None:
+    report = Report("Speed beside the peers")
+    report.text(f"Written by `{step.args.command}` on {machine()}.")
+    for folder in step.args.groups:
+        report.section(folder.name.capitalize())
+        report.table(HEADER, map(cells, json.loads(read_text(folder / "rows.json"))), 5)
+    if step.args.notes:
+        report.add_notes(read_text(step.args.notes))
+    write_lines(step.out / "benchmark.md", [report.markdown()])
+
+
+if __name__ == "__main__":
+    step = Step(__doc__)
+    step.add("--command", default="local/report_benchmark.py", help="the command to quote")
+    step.add("--notes", type=Path, help="Markdown headings and paragraphs on the method")
+    step.add("groups", type=Path, nargs="+", help="outputs of run_benchmark.py")
+    step.run(write)
