@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from afr.errors import InputError
+from afr.features.level import network_input, relative_to_level
 from afr.features.spectral import FRAME_SHIFT
 from afr.loading import DEFAULT_MODEL, Audio, PathLike, audio_source, load_network
 from afr.pronouncing import Pronouncer, user_lexicon
@@ -43,7 +44,9 @@ def align(
         network.phonology, scores, [[pronouncer.phrase(one) for one in token] for token in tokens]
     )
     words = [word for token, choice in zip(tokens, choices) for word in token[choice]]
-    found = align_words(network.phonology, scores, words, [pronouncer.word(word) for word in words], tolerant=True)
+    spectra = None if network.card.encoder.model else network_input(relative_to_level(features))
+    pronunciations = [pronouncer.word(word) for word in words]
+    found = align_words(network.phonology, scores, words, pronunciations, tolerant=True, spectra=spectra)
     if not found.words:
         raise InputError(f"{name}: none of its transcript was heard; check that the two belong together")
     doubts = [f"at {doubt.start:.2f} s, {doubt.label}" for doubt in found.doubts]

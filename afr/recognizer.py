@@ -17,6 +17,7 @@ from afr.phonology.table import CMUDICT
 from afr.pronouncing import Pronouncer, user_lexicon
 from afr.search.listening import Recording
 from afr.search.rejection import fit_measures
+from afr.search.tree import NO_BEAM
 
 MAX_SECONDS = 30
 
@@ -66,8 +67,10 @@ class WordList:
         settings, rejection = self._recogniser.settings, self._recogniser.rejection
         if len(recording.samples(rate := self._recogniser.rate)) > MAX_SECONDS * rate:
             raise InputError(f"{recording.key}: longer than {MAX_SECONDS} s; give one word or phrase a recording")
-        stages = [replace(stage, cohort=max(stage.cohort, nbest)) for stage in settings.stages]
-        ranking = self._decoder.run(recording, stages).ranking.top(nbest)
+        ranking = self._decoder.run(recording, settings.stages).ranking.top(nbest)
+        if len(ranking.words) < nbest:  # The best words stay as they are; a wider search supplies the others.
+            wide = [replace(stage, cohort=max(stage.cohort, nbest), beam=NO_BEAM) for stage in settings.stages]
+            ranking = ranking.followed_by(self._decoder.run(recording, wide).ranking).top(nbest)
         if not len(ranking.words):
             raise InputError(f"{recording.key}: too short for any word of the list; give the whole word")
         listed = 1.0

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Tune a decoder's scorers, stages and rejection on dev, and write a model for `afr recognize`.
 
-The settings name each model by its folder's name. Every --dev recording must be one word of the lexicon.
+The settings name each model by its folder's name. Every --dev recording must be one word of the lexicon. The
+last model is the one that analyses and aligns. The tuned numbers are in decoder.json.
 
 example: steps/tune_decoder.py --config conf/paper_decoder.yaml --dev data/open/dev data/open/vocabulary.txt \\
            exp/open/networks/paper exp/open/paper
@@ -13,7 +14,7 @@ from pathlib import Path
 from afr.io.datadir import read_data_dir
 from afr.io.lexicon import read_lexicon
 from afr.io.settings import load_settings
-from afr.recipe.step import Step, log
+from afr.recipe.step import Step
 
 MOST_FROM_A_SET = 1000
 
@@ -40,7 +41,7 @@ def tune(step: Step) -> None:
         examples += zip((recording_of(u, folder.name) for u in utterances), word_numbers(utterances, lexicon, folder))
     for name, scorer in settings.scorers.items():
         if scorer.model in models:
-            log.info("%s: %s", name, tune_scorer(decoder, name, examples))
+            tune_scorer(decoder, name, examples)
     settings = replace(settings, scorers=decoder.scorers, systems=tune_systems(decoder, settings, examples))
     write_recogniser(step.out, settings, tune_rejection(decoder, settings.verifier, examples), args.models)
 

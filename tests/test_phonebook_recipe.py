@@ -51,7 +51,7 @@ def test_later_stages_search_less_and_outputs_agree(demo):
 
 def test_the_bounded_pass_finds_what_the_exhaustive_one_does(demo):
     bounded, exhaustive = (
-        read_map(demo / f"exp/demo/decode/fast_all/fast_{name}/words_all/test/text")
+        read_map(demo / f"exp/demo/decode/fast_large/fast_{name}/words_large/test/text")
         for name in ("one_pass", "exhaustive")
     )
     assert bounded == exhaustive

@@ -51,6 +51,8 @@ OTHER_CLAIMS = (
         ("Three stages beat Kaldi's tri3b", "three_stage", "kaldi_tri3b"),
         *((f"fast beats {system}", "fast", system) for system in (*KALDI, "three_stage")),
         ("Sequence training beats cross-entropy, in one network", "one_pass", "phone"),
+        ("Feature views add to the detailed model", "fast_one_network", "fast_one_pass"),
+        ("A second network helps", "fast", "fast_one_network"),
         ("accurate beats fast", "accurate", "fast"),
         ("k-NN on the MLPs' posteriors beats the MLPs", "af_knn", "af_mlp"),
     )),

@@ -11,7 +11,7 @@ from afr.errors import InputError
 from afr.phonology.views import PHONE, SEQUENCE
 from afr.search.listening import LandmarkModel, Recording
 from afr.search.scorer import ScorerSettings, Spellings, ViewCombination
-from afr.search.tree import LandmarkScores, LexicalTree, Ranking
+from afr.search.tree import NO_BEAM, LandmarkScores, LexicalTree, Ranking
 
 SHORTEST_WORD = 0.08  # seconds
 
@@ -26,13 +26,15 @@ class WordJudge(Protocol):
 class Stage:
     """Several `scorers` fuse their N-best lists. `weights`, tuned on dev, cover every scorer that the ranking counts.
 
-    The stage passes on `cohort` words, or ends the cascade if its best word's probability reaches `stop_at`.
+    The stage passes on `cohort` words, or ends the cascade if its best word's probability reaches `stop_at`. A first
+    stage drops the words whose scores lie more than `beam` below the best.
     It counts the earlier stages' scores too unless it is `alone`. `best_of` names systems of one stage, of which the
     one that misses least on dev takes this stage's place. An `exhaustive` stage visits every node of its tree.
     """
 
     scorers: tuple[str, ...] = ()
     cohort: int = 10
+    beam: float = NO_BEAM
     alone: bool = False
     stop_at: float = 2.0
     exhaustive: bool = False
@@ -140,7 +142,9 @@ class Decoder:
         if cohort is not None:
             tree = tree.restricted_to(cohort)
         count = None if stage.exhaustive or cohort is not None else stage.cohort
-        return tree.search(scores, count, own.rule_cost, own.beam if count else np.inf).top(count or 10_000), len(tree)
+        return tree.search(scores, count, own.rule_cost, stage.beam if count else NO_BEAM).top(count or 10_000), len(
+            tree
+        )
 
     def gather(self, recording: Recording, stage: Stage, earlier: Evidence | None) -> tuple[Evidence, int]:
         """Run a stage's scorers. A word that is absent from one list takes that list's lowest score."""

@@ -28,7 +28,6 @@ class ScorerSettings:
     internal_weight: float = 0.25
     crossing_bonus: float = -1.0
     rule_cost: float = 0.5
-    beam: float = 1e9
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from afr.search.alignment import (
     with_noise,
     word_intervals,
 )
+from afr.search.boundaries import as_transcribed
 from afr.search.graph import STATES
 
 _PRIOR_SCALE = 0.5
@@ -79,11 +80,15 @@ def align_words(
     pronunciations: Sequence[Pronunciations],
     *,
     tolerant: bool = False,
+    spectra: np.ndarray | None = None,
 ) -> WordTimes:
+    """With `spectra`, one row a frame, the boundaries move to where the sound changes."""
     transcript, states = _search(phonology, scores, pronunciations, tolerant)
     path = transcript.read(states)
     misfits = -scores[np.arange(len(states)), transcript.graph.columns[states]].astype(np.float32)
     doubts = _doubts(path, words, pronunciations, misfits, len(phonology.units)) if tolerant else []
+    if spectra is not None:
+        path = as_transcribed(path, spectra, phonology)
     return WordTimes(word_intervals(path, words), phone_intervals(path, pronunciations, phonology), doubts)
 
 

@@ -12,8 +12,10 @@ from functools import cached_property
 import numba
 import numpy as np
 
+NO_BEAM = 1e9
 _END = 255  # pads a row of classes
 _LOWEST = np.float32(-1e30)
+_FIRST_LEAD = 2.0  # a first guess at how far the free loop beats the best word
 _TOLERANCE = 0.02  # covers the rounding by which the forward and backward sums differ
 
 
@@ -50,6 +52,13 @@ class Ranking:
 
     def top(self, count: int) -> "Ranking":
         return Ranking(self.words[:count], self.scores[:count])
+
+    def followed_by(self, other: "Ranking") -> "Ranking":
+        """Append the other's further words, none scoring above our last."""
+        new = ~np.isin(other.words, self.words)
+        return Ranking(
+            np.append(self.words, other.words[new]), np.minimum.accumulate([*self.scores, *other.scores[new]])
+        )
 
 
 def pad_strings(strings: Sequence[str], first_code: int) -> np.ndarray:
@@ -88,23 +97,25 @@ class LexicalTree:
         entries = _entries_of(words, *self._by_word)
         return LexicalTree(self._strings[entries], self._words[entries], self._changes[entries])
 
-    def search(self, scores: LandmarkScores, count: int | None, rule_cost: float = 0, beam: float = np.inf) -> Ranking:
+    def search(self, scores: LandmarkScores, count: int | None, rule_cost: float = 0, beam: float = NO_BEAM) -> Ranking:
         """Return the `count` best words that lie within `beam` of the best, or with None, visit every node.
 
         A word that needs more landmarks than there are is left out.
         """
         lexicon = (*self._nodes, self._words, self._changes)
         futures = scores.futures(self.pairs if count else self.pairs[:0])
-        gap = 10 + 4 * np.log(count) if count else np.inf
+        gap = min(10 + 4 * np.log(count), beam + _FIRST_LEAD) if count else np.inf
         while True:
             floor = futures[-1, 0] - gap if gap < 2000 else _LOWEST / 10
-            words, totals = _walk(scores.rows, scores.columns, futures * bool(count), floor, *lexicon, rule_cost)
+            words, totals = _walk(
+                scores.rows, scores.columns, futures * bool(count), floor, float(beam), *lexicon, rule_cost
+            )
             needed = -np.inf
             if len(words):
                 needed = max(totals[count - 1] if count and len(words) >= count else -np.inf, totals[0] - beam)
             if needed >= floor or gap >= 2000:
                 return Ranking(words, totals).top(int((totals >= needed).sum())).top(count or len(words))
-            gap = min(1.5 * gap, futures[-1, 0] - needed + _TOLERANCE)
+            gap = min(gap + max(4, gap / 4), futures[-1, 0] - needed + _TOLERANCE)
 
 
 @numba.njit(cache=True)
@@ -168,6 +179,7 @@ def _walk(
     columns: np.ndarray,
     futures: np.ndarray,
     floor: float,
+    beam: float,
     labels: np.ndarray,
     depths: np.ndarray,
     ends: np.ndarray,
@@ -176,7 +188,10 @@ def _walk(
     changes: np.ndarray,
     rule_cost: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return every word that scores at least `floor`, best first. `paths[d, t]` is a score after t landmarks."""
+    """Return every word that reaches `floor` and is within `beam` of the best, and perhaps others, best first.
+
+    `paths[d, t]` is a score after t landmarks.
+    """
     count, deepest = rows.shape[1], depths.max() + 1
     paths = np.empty((deepest, count + 1), np.float32)
     firsts, lasts, classes = np.zeros(deepest, np.int64), np.full(deepest, count), np.zeros(deepest, np.int64)
@@ -209,6 +224,7 @@ def _walk(
                 total = max(total, own[time] + leave[time] + closing[time + 1])
             for entry in range(entries[node], entries[node + 1]):
                 found_words[found], found_scores[found] = words[entry], total - rule_cost * changes[entry]
+                limit = max(limit, np.float32(found_scores[found] - beam - _TOLERANCE))
                 found += found_scores[found] >= floor
         node += 1
     return _best_of_each(found_words[:found], found_scores[:found])

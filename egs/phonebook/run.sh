@@ -15,7 +15,7 @@ table='' lexicon='' path_options="table lexicon"
 small_systems="phone manner_transitions place_transitions transitions_fused"
 large_systems="phone manner place early intermediate late one_pass two_stage two_stage_early
   two_stage_intermediate two_stage_late three_stage"
-fast_systems="fast_exhaustive fast_one_pass fast"
+fast_systems="fast_exhaustive fast_one_pass fast_one_network fast"
 frame_systems="af_mlp af_knn"
 kaldi_systems="kaldi_mono kaldi_tri1 kaldi_tri2b kaldi_tri3b kaldi_tri3b_wide kaldi_nnet"
 all_systems="$small_systems $large_systems $fast_systems accurate $frame_systems open_vocabulary $kaldi_systems"
@@ -108,15 +108,17 @@ if wanted 'kaldi_*' && stage 5 "train and decode with Kaldi"; then
   done
 fi
 
-if wanted 'fast*' accurate open_vocabulary && stage 6 "fast: the network from scratch"; then
-  configured fast "$steps/train_word_network.py" "${compute[@]}" "$exp/fbank" "$exp/alignment" "$exp/networks/fast"
-  ! wanted 'fast*' || tune fast --dev "$exp/rough_dev" "$exp/networks/fast" "$exp/fast"
+if wanted 'fast*' accurate open_vocabulary && stage 6 "fast: two networks from scratch"; then
+  for name in fast uncut; do
+    configured $name "$steps/train_word_network.py" "${compute[@]}" "$exp/fbank" "$exp/alignment" "$exp/networks/$name"
+  done
+  ! wanted 'fast*' || tune fast --dev "$exp/rough_dev" "$exp"/networks/{uncut,fast} "$exp/fast"
   decode "$exp/fast" large "$fast_systems"
-  decode "$exp/fast" all "$fast_systems" --sets test
+  [ "$corpus" = demo ] || decode "$exp/fast" all "fast_one_pass fast" --sets test
 fi
 
 if wanted accurate && stage 7 "accurate: Whisper on the close calls"; then
-  tune accurate --dev "$exp/rough_dev" "$exp/networks/fast" "$exp/accurate"
+  tune accurate --dev "$exp/rough_dev" "$exp"/networks/{uncut,fast} "$exp/accurate"
   decode "$exp/accurate" large accurate
   scoring+=(--pretrained "$exp/accurate")
 fi

@@ -32,8 +32,10 @@ if stage 2 "align from a flat start"; then
     "$sets" "$exp/mfcc_cmn" "$exp/alignment"
 fi
 
-if stage 3 "train the network"; then
-  configured network "$steps/train_word_network.py" --device "$device" "$exp/fbank" "$exp/alignment" "$exp/network"
+if stage 3 "train the networks"; then
+  for name in network uncut; do
+    configured $name "$steps/train_word_network.py" --device "$device" "$exp/fbank" "$exp/alignment" "$exp/$name"
+  done
 fi
 
 if stage 4 "train the letter-to-sound model"; then
@@ -42,7 +44,7 @@ fi
 
 if stage 5 "tune the decoder and its rejection"; then
   configured decoder "$steps/tune_decoder.py" --dev "$sets/dev" --dev "$exp/rough_dev" \
-    "$sets/vocabulary.txt" "$exp/network" "$exp/english"
+    "$sets/vocabulary.txt" "$exp/uncut" "$exp/network" "$exp/english"
 fi
 
 if [ "$install" = true ] && stage 6 "install the model in the package"; then

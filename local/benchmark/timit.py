@@ -17,7 +17,7 @@ from local.prepare_timit import find_utterances, read_times
 # (feature, value): the TIMIT phones that have it.
 CLASSES = {
     ("manner", "nasal"): "m n ng em en eng nx",
-    ("manner", "fric"): "f v th dh s z sh zh",
+    ("manner", "fric"): "f v th dh s z sh zh hh hv",
     ("voicing", "voiceless"): "p t k pcl tcl kcl ch f th s sh hh",
 }
 

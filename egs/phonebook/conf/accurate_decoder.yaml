@@ -1,9 +1,15 @@
 judges: {whisper: openai/whisper-small}
 
 scorers:
+  features: {model: fast, internal: manner place voicing, transition: manner place voicing}
   detailed: {model: fast, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 1}
+  uncut: {model: uncut, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 1}
   judge: {model: whisper}
 
-# Whisper is asked only if the network is unsure.
+# Each stage runs only if the one before it is unsure.
 systems:
-  accurate: [{scorers: detailed, cohort: 10, stop_at: 0.98}, {scorers: judge}]
+  accurate:
+    - {scorers: features, cohort: 100, beam: 14, stop_at: 0.999}
+    - {scorers: detailed, cohort: 30, stop_at: 0.999}
+    - {scorers: uncut, cohort: 10, stop_at: 0.97}
+    - {scorers: judge}
