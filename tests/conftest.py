@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -42,7 +43,7 @@ def encode(path, samples, rate, codec, container=None):
     with av.open(str(path), "w", format=container) as output:
         stream = output.add_stream(codec, rate, layout=layout)
         frame = av.AudioFrame.from_ndarray(channels, format="fltp", layout=layout)
-        frame.sample_rate = rate
+        frame.sample_rate, frame.pts, frame.time_base = rate, 0, Fraction(1, rate)
         output.mux(stream.encode(frame) + stream.encode(None))
     return path
 

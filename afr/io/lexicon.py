@@ -12,7 +12,7 @@ from afr.phonology.table import CMUDICT
 
 Lexicon = dict[str, list[tuple[str, ...]]]
 MAX_WORDS = 1_000_000
-_NUMBER = re.compile(r"[01]?[.,]?\d+(e-?\d+)?|\d+[.,]\d*", re.IGNORECASE)
+_NUMBER = re.compile(r"(\d*\.?\d+|\d+\.)(e-?\d+)?", re.IGNORECASE)
 _HEADERS = {"word", "words", "pronunciation", "pronunciations", "phones", "phonemes"}
 
 
@@ -66,7 +66,7 @@ def _parse(line: str) -> tuple[str, tuple[str, ...]]:
     if "\t" in line or "," in line or ";" in line or '"' in line:
         # A spreadsheet's first cell is the word even if it holds a space, unless phones already follow in that cell.
         cells = re.fullmatch(r"""["]?([^\t,;"]+?(?: [a-z']{3,})*)["]?\s*[\t,;]+(.*)""", line)
-        line = re.sub(r'(?<!\d),|,(?!\d)|[;"]', " ", cells[2] if cells else line)
+        line = re.sub('[,;"]', " ", cells[2] if cells else line)
         first = cells[1] if cells else ""
         fields = [*([first] if re.fullmatch(r"\S+( [a-z']{3,})*", first) else first.split()), *line.split()]
     else:

@@ -55,7 +55,7 @@ def _rows(
             continue
         if any(cells[len(header) :]):
             raise InputError(f"{path}:{number}: more cells than the header has; quote a cell that holds the separator")
-        row = dict(zip(header, cells))
+        row = {name: cell for name, cell in zip(header, cells) if name}
         if missing := [column for column in columns if not row.get(column)]:
             raise InputError(f"{path}:{number}: no value for {', '.join(missing)}; fill it in or remove the line")
         rows.append((number, row))

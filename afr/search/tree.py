@@ -30,8 +30,15 @@ class LandmarkScores:
     columns: np.ndarray
 
     def futures(self, pairs: np.ndarray) -> np.ndarray:
-        """Return (classes, landmarks + 1): the most that can be gained from a class by crossing only these pairs."""
-        return _futures(self.rows, self.columns, pairs)
+        """Return (classes, landmarks + 1): the most that can be gained from a class by crossing only these pairs.
+
+        Row 0 is the silence after the word, and a further last row the silence before it.
+        """
+        classes, (sources, targets) = self.columns.shape[1], pairs.T
+        futures = np.full((self.rows.shape[1] + 1, classes + 1), _LOWEST, np.float32)
+        moves = np.array([np.where(sources, sources, classes), targets, self.columns[sources, targets]], np.uint32)
+        _fill_futures(futures, self.rows, self.columns[-1], *moves)
+        return futures.T.copy()
 
     def best_free_score(self, pairs: np.ndarray) -> float:
         """Return the score of the best string of classes, whether it is a word or not."""
@@ -74,7 +81,7 @@ class LexicalTree:
         """The entries must be sorted by string; `build` sees to that."""
         self._strings, self._words, self._changes = strings, words, changes
         *self._nodes, seen = _grow(strings)
-        self.pairs = np.argwhere(seen)
+        self.pairs = np.argwhere(seen.T)[:, ::-1].copy()  # by target, so that successive updates are independent
 
     @staticmethod
     def build(units: np.ndarray, words: np.ndarray, changes: np.ndarray, class_of_unit: np.ndarray) -> "LexicalTree":
@@ -94,7 +101,9 @@ class LexicalTree:
 
     def restricted_to(self, words: np.ndarray) -> "LexicalTree":
         """Return the tree of these words alone."""
-        entries = _entries_of(words, *self._by_word)
+        order, starts = self._by_word
+        sizes = starts[words + 1] - starts[words]
+        entries = np.sort(order[np.repeat(starts[words + 1] - sizes.cumsum(), sizes) + np.arange(sizes.sum())])
         return LexicalTree(self._strings[entries], self._words[entries], self._changes[entries])
 
     def search(self, scores: LandmarkScores, count: int | None, rule_cost: float = 0, beam: float = NO_BEAM) -> Ranking:
@@ -102,27 +111,25 @@ class LexicalTree:
 
         A word that needs more landmarks than there are is left out.
         """
-        lexicon = (*self._nodes, self._words, self._changes)
+        lexicon = (*self._nodes, self._words, self._changes, float(rule_cost))
         futures = scores.futures(self.pairs if count else self.pairs[:0])
+        bounds = futures * bool(count)
+        paths = np.zeros((self._strings.shape[1] + 1, futures.shape[1]), np.float32)
+        paths[0, 1:] = scores.rows[scores.columns[-1, 0]].cumsum()
         gap = min(10 + 4 * np.log(count), beam + _FIRST_LEAD) if count else np.inf
         while True:
-            floor = futures[-1, 0] - gap if gap < 2000 else _LOWEST / 10
-            words, totals = _walk(
-                scores.rows, scores.columns, futures * bool(count), floor, float(beam), *lexicon, rule_cost
-            )
-            needed = -np.inf
-            if len(words):
-                needed = max(totals[count - 1] if count and len(words) >= count else -np.inf, totals[0] - beam)
+            floor = float(futures[-1, 0] - gap if gap < 2000 else _LOWEST / 10)
+            words, totals = _walk(scores.rows, scores.columns, bounds, paths, floor, float(beam), *lexicon)
+            found = Ranking.of(*_best_of_each(words, totals, words.max(initial=0) + 1))
+            totals, needed = found.scores, -np.inf
+            if len(totals):
+                needed = max(totals[count - 1] if count and len(totals) >= count else -np.inf, totals[0] - beam)
             if needed >= floor or gap >= 2000:
-                return Ranking(words, totals).top(int((totals >= needed).sum())).top(count or len(words))
+                return found.top(int((totals >= needed).sum())).top(count or len(totals))
             gap = min(gap + max(4, gap / 4), futures[-1, 0] - needed + _TOLERANCE)
 
 
-@numba.njit(cache=True)
-def _entries_of(words: np.ndarray, order: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    return np.sort(np.array([order[place] for word in words for place in range(starts[word], starts[word + 1])]))
-
-
+# The kernels keep to plain loops: sorting and array expressions take numba seconds to compile.
 @numba.njit(cache=True)
 def _grow(strings: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Return, in depth-first order, each node's class, depth, end of subtree and first entry, and the pairs used."""
@@ -149,28 +156,25 @@ def _grow(strings: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.n
     for level in range(depth):
         ends[path[level]] = count
     entries[count] = len(strings)
-    return labels[:count].copy(), depths[:count].copy(), ends[:count].copy(), entries[: count + 1].copy(), seen
+    return labels[:count], depths[:count], ends[:count], entries[: count + 1], seen
 
 
 @numba.njit(cache=True, fastmath={"nnan", "ninf", "nsz"})
-def _futures(rows: np.ndarray, columns: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """Row 0 is the silence after the word, and a further last row the silence before it."""
-    classes, count = columns.shape[1], rows.shape[1]
-    futures = np.full((count + 1, classes + 1), _LOWEST, np.float32)
-    futures[count, 0] = 0
-    sources = np.where(pairs[:, 0] == 0, classes, pairs[:, 0]).astype(np.uint32)
-    targets = pairs[:, 1].astype(np.uint32)
-    crossings = np.array([columns[pair[0], pair[1]] for pair in pairs], np.uint32)
-    # Taking the pairs by target keeps successive updates independent of each other.
-    order = np.argsort(targets, kind="mergesort")
-    sources, targets, crossings = sources[order], targets[order], crossings[order]
-    for time in range(count - 1, -1, -1):
+def _fill_futures(
+    futures: np.ndarray,
+    rows: np.ndarray,
+    stays: np.ndarray,
+    sources: np.ndarray,
+    targets: np.ndarray,
+    crossings: np.ndarray,
+) -> None:
+    futures[-1, 0] = 0
+    for time in range(rows.shape[1] - 1, -1, -1):
         now, later, heard = futures[time], futures[time + 1], rows[:, time]
-        for own in range(classes + 1):
-            now[own] = later[own] + heard[columns[-1, own % classes]]
-        for pair in range(len(pairs)):
+        for own in range(len(now)):
+            now[own] = later[own] + heard[stays[own % len(stays)]]
+        for pair in range(len(sources)):
             now[sources[pair]] = max(now[sources[pair]], later[targets[pair]] + heard[crossings[pair]])
-    return np.ascontiguousarray(futures.T)
 
 
 @numba.njit(cache=True, nogil=True, fastmath={"nnan", "ninf", "nsz"})
@@ -178,6 +182,7 @@ def _walk(
     rows: np.ndarray,
     columns: np.ndarray,
     futures: np.ndarray,
+    paths: np.ndarray,
     floor: float,
     beam: float,
     labels: np.ndarray,
@@ -188,15 +193,17 @@ def _walk(
     changes: np.ndarray,
     rule_cost: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return every word that reaches `floor` and is within `beam` of the best, and perhaps others, best first.
+    """Return every entry that reaches `floor` and is within `beam` of the best, and perhaps others.
 
-    `paths[d, t]` is a score after t landmarks.
+    `paths[d, t]` is a score after t landmarks; row 0, the silence, is given.
     """
-    count, deepest = rows.shape[1], depths.max() + 1
-    paths = np.empty((deepest, count + 1), np.float32)
-    firsts, lasts, classes = np.zeros(deepest, np.int64), np.full(deepest, count), np.zeros(deepest, np.int64)
-    paths[0, 0], paths[0, 1:] = 0, np.cumsum(rows[columns[-1, 0]])
-    closing = paths[0, count] - paths[0]
+    count = rows.shape[1]
+    firsts, lasts, classes = (
+        np.empty(len(paths), np.int64),
+        np.empty(len(paths), np.int64),
+        np.empty(len(paths), np.int64),
+    )
+    firsts[0], lasts[0], classes[0] = 0, count, 0
     limit = np.float32(floor - _TOLERANCE)
     found_words, found_scores, found = np.empty(len(words), np.int64), np.empty(len(words)), 0
     node = 0
@@ -221,22 +228,25 @@ def _walk(
         if entries[node] < entries[node + 1]:
             leave, total = rows[columns[label, 0]], _LOWEST
             for time in range(first, min(last + 1, count)):
-                total = max(total, own[time] + leave[time] + closing[time + 1])
+                total = max(total, own[time] + leave[time] + (paths[0, count] - paths[0, time + 1]))
             for entry in range(entries[node], entries[node + 1]):
                 found_words[found], found_scores[found] = words[entry], total - rule_cost * changes[entry]
                 limit = max(limit, np.float32(found_scores[found] - beam - _TOLERANCE))
                 found += found_scores[found] >= floor
         node += 1
-    return _best_of_each(found_words[:found], found_scores[:found])
+    return found_words[:found], found_scores[:found]
 
 
 @numba.njit(cache=True)
-def _best_of_each(words: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each word once, with its best score, best first."""
-    best = np.empty(words.max() + 1 if len(words) else 0)
-    best[words] = _LOWEST
+def _best_of_each(words: np.ndarray, scores: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return each word once, with its best score. `places` is read only where it was written."""
+    places, count = np.empty(size, np.int64), 0
+    for word in words:
+        places[word] = -1
     for index in range(len(words)):
-        best[words[index]] = max(best[words[index]], scores[index])
-    distinct = np.unique(words)
-    distinct = distinct[np.argsort(-best[distinct], kind="mergesort")]
-    return distinct, best[distinct]
+        word, score = words[index], scores[index]
+        if places[word] < 0:
+            places[word], words[count], scores[count] = count, word, score
+            count += 1
+        scores[places[word]] = max(scores[places[word]], score)
+    return words[:count], scores[:count]
