@@ -92,7 +92,8 @@ def _unpack(part, folder):
     load, utterances = AudioLoader(16000), []
     for utterance in read_data_dir(DEMO / part):
         write_wav(path := folder / f"{utterance.key}.wav", load(utterance), 16000)
-        utterances.append(replace(utterance, source=str(path), recording=None, start=0, end=None))
+        phones = utterance.phones and tuple(p._replace(label=p.label.lower().rstrip("012")) for p in utterance.phones)
+        utterances.append(replace(utterance, source=str(path), recording=None, start=0, end=None, phones=phones))
     return utterances
 
 

@@ -103,7 +103,7 @@ class MlpClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Return (rows, classes) posteriors, in the order of `classes_`."""
         check_is_fitted(self)
-        frames = validate_data(self, X, dtype=np.float32, reset=False)
+        frames = validate_data(self, X, dtype=[np.float32, np.float64], reset=False)
         first_weights, first_bias, second_weights, second_bias = self.weights_
         logits = np.empty((len(frames), len(self.classes_)))
         for first in range(0, len(frames), _CHUNK):

@@ -25,7 +25,7 @@ from afr.search.graph import STATES
 _PRIOR_SCALE = 0.5
 _LOWEST = -12.0  # no one frame can rule a path out
 _BEAM = 300.0
-_POOR_FIT = 2.5  # a frame, below the best unit
+_POOR_FIT = 3.2  # a frame, below the best unit
 _POOR_FIT_IN_ALL = 30.0
 
 
