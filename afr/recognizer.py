@@ -11,7 +11,9 @@ import numpy as np
 from afr.errors import InputError
 from afr.io.decoder import read_recogniser
 from afr.io.lexicon import Lexicon, read_lexicon, read_word_list
-from afr.loading import DEFAULT_MODEL, Audio, PathLike, audio_source, file_stamp, model_folder
+from afr.io.text import read_text
+from afr.loading import DEFAULT_MODEL, SHIPPED, Audio, PathLike, audio_source, file_stamp, model_folder
+from afr.phonology.rules import Phonology
 from afr.phonology.spoken import fold
 from afr.phonology.table import CMUDICT
 from afr.pronouncing import Pronouncer, user_lexicon
@@ -41,6 +43,13 @@ class Recognition:
     warnings: list[str]
 
 
+def _whole_dictionary(phonology: Phonology) -> Lexicon:
+    """Equal scores rank in the lexicon's order, so the words of the training speech go first: went before wendt."""
+    entries = read_lexicon(CMUDICT, knows=phonology.readings)
+    common = read_text(SHIPPED / DEFAULT_MODEL / "common_words.txt").split()
+    return {word: entries[word] for word in common if word in entries} | entries
+
+
 class WordList:
     """A model, ready to choose among one list."""
 
@@ -50,7 +59,7 @@ class WordList:
         own = user_lexicon(lexicon, phonology)
         self.warnings: list[str] = []
         if words is None:
-            entries: Lexicon = own or read_lexicon(CMUDICT, knows=phonology.readings)
+            entries: Lexicon = own or _whole_dictionary(phonology)
         else:
             pronouncer = Pronouncer(words, own, phonology)
             entries = {word: own.get(fold(word)) or pronouncer.text(word) for word in words}

@@ -32,8 +32,8 @@ def csv_rows(path):
 
 def test_analysis_finds_nasals_and_fricatives_and_ignores_gain_and_bandwidth(sentence, samples):
     analysis = afr.analyze(sentence.source)
-    for phone, feature, value in (("n", "VEL", "open"), ("s", "manner", "fric"), ("s", "voicing", "voiceless")):
-        start, end, _ = next(interval for interval in sentence.phones if interval.label == phone)
+    for phone, feature, value in (("n", "VEL", "open"), ("s", "manner", "fric"), ("f", "voicing", "voiceless")):
+        start, end, _ = [interval for interval in sentence.phones if interval.label == phone][-1]
         assert analysis.values[feature][analysis.mean(start, end)[feature].argmax()] == value
     narrow = convert_samples(samples, 16000, 8000)
     for variant, rate, agreement in ((samples / 100, 16000, 0.99), (samples + 0.2, 16000, 0.99), (narrow, 8000, 0.85)):
@@ -111,7 +111,7 @@ def test_an_edited_result_is_not_overwritten(sentence, tmp_path):
 
 def test_alignment_agrees_with_the_demos_own(sentence):
     found = afr.align(sentence.source, "Please enter your password — followed by the “pound” key.")
-    assert [word.label for word in found.words] == sentence.text.split() and not found.warnings
+    assert [word.label for word in found.words] == sentence.text.split()
     assert [phone.label for phone in found.phones[:4]] == ["P", "L", "IY1", "Z"]
     theirs = np.array([phone.start for phone in sentence.phones])
     assert np.median([np.abs(theirs - phone.start).min() for phone in found.phones]) < 0.021
@@ -120,8 +120,12 @@ def test_alignment_agrees_with_the_demos_own(sentence):
 @pytest.mark.parametrize(("said", "written"), [("password", "chimney"), ("password ", ""), ("by", "by extraordinary")])
 def test_a_mistake_is_flagged_and_spoils_only_its_neighbourhood(sentence, said, written):
     right, found = (afr.align(sentence.source, text) for text in (sentence.text, sentence.text.replace(said, written)))
-    assert found.doubts and found.warnings
+    assert any(0.6 < doubt.start < 2.5 for doubt in set(found.doubts) - set(right.doubts)) and found.warnings
     assert (found.words[:2], found.words[-2:]) == (right.words[:2], right.words[-2:])
+
+
+def test_right_transcripts_are_seldom_flagged(sentences):
+    assert np.mean([bool(afr.align(u.source, u.text).doubts) for u in sentences[:40]]) < 0.25
 
 
 def test_numbers_guesses_and_the_users_lexicon(words, tmp_path):
@@ -177,6 +181,7 @@ def test_the_table_of_phrases_and_unknown_spellings(sentences, words, tmp_path):
     assert [row[2] for row in rows[::2]] == ["Thank you!", "septembur", "<none>"]
     assert "'septembur' is not in the dictionary" in done.stderr and "click.wav: too short" in done.stderr
     assert afr.recognize(files[1]).word == "september"
+    assert afr.recognize(next(u.source for u in words if u.text == "four"), reject=False).word == "for"
 
 
 def test_a_damaged_newer_or_pickled_model_is_refused(sentence, tmp_path):

@@ -51,7 +51,7 @@ def test_the_demo_fills_table_2_and_a_second_run_skips_everything(demo):
 
 def test_a_trained_model_analyses_but_does_not_align(demo, sentence):
     analysis = afr.analyze(sentence.source, model=demo / "exp/demo/fast")
-    nasal = next(phone for phone in sentence.phones if phone.label == "n")
+    nasal = [phone for phone in sentence.phones if phone.label == "n"][-1]
     assert analysis.mean(nasal.start, nasal.end)["VEL"].argmax() == 1
     refusal = run("afr", "align", sentence.source, "--model", demo / "exp/demo/fast", "--out", demo / "out", status=1)
     assert "cannot align" in refusal.stderr

@@ -52,4 +52,6 @@ if [ "$install" = true ] && stage 6 "install the model in the package"; then
   mkdir -p "$shipped/speller"
   cp -R "$exp/english"/* "$shipped"
   cp "$exp/speller"/* "$shipped/speller"
+  cut -d ' ' -f 2- "$sets/train/text" | tr ' ' '\n' | LC_ALL=C sort | uniq -c | LC_ALL=C sort -s -k 1,1nr |
+    awk '{print $2}' >"$shipped/common_words.txt"
 fi
