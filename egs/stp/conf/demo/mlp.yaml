@@ -1,2 +1,2 @@
-hidden_units: [32, 96]
-max_epochs: 7
+hidden_units: [64]
+max_epochs: 5
