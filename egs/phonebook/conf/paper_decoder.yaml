@@ -29,4 +29,4 @@ systems:
   two_stage_early: [{scorers: early, cohort: 50}, {scorers: detailed}]
   two_stage_intermediate: [{scorers: intermediate, cohort: 50}, {scorers: detailed}]
   two_stage_late: [{scorers: manner place, cohort: 50}, {scorers: detailed}]
-  three_stage: [{scorers: manner, cohort: 300}, {scorers: place, cohort: 50}, {scorers: detailed}]
+  three_stage: [{scorers: manner, cohort: 300, beam: 12}, {scorers: place, cohort: 50}, {scorers: detailed}]
