@@ -1,6 +1,7 @@
 """afr recognize"""
 
 import argparse
+import sys
 from functools import partial
 
 from afr.commands.batch import Batch, Item, say
@@ -21,6 +22,7 @@ def run(args: argparse.Namespace) -> int:
     for warning in load_word_list(args.words, args.lexicon, args.model).warnings:
         say("warning", f"{args.words}: {warning}")
     batch = Batch(args.audio)
+    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     print(format_row(["file", "rank", "word", "score", "confidence"]), flush=True)
     for item, rows in batch.run(partial(recognize_item, args), args.jobs):
         for rank, row in enumerate(rows, 1):

@@ -35,7 +35,7 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 def read_table(path: Path, columns: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
     """Return (line number, row) for a table whose header names `columns`, in any order and letter case."""
-    lines = read_text(path).split("\n")
+    lines = list(io.StringIO(read_text(path)))
     for first, line in enumerate(lines):
         for delimiter in "\t,;| ":
             dialect: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": True}
