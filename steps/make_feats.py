@@ -19,7 +19,7 @@ def make_feats(step: Step) -> None:
     settings = load_settings(SpectralSettings, step.args.config)
     settings = replace(settings, rate=step.args.rate or settings.rate)
     sets = find_sets(step.args.data, only=step.args.sets and step.args.sets.split())
-    extract_features(step, sets, settings.rate, lambda u, samples: [(u.key, compute_features(samples, settings))])
+    extract_features(step, sets, settings.rate, lambda samples: compute_features(samples, settings))
     write_lines(step.out / "features.json", [json.dumps(asdict(settings))])
 
 

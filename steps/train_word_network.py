@@ -41,7 +41,7 @@ def label_frames(intervals: Sequence[Interval], number_of: dict[str, int], first
 def word_spans(sources: Sequence["Source"], words: dict[str, tuple[Interval, ...]]) -> np.ndarray:
     found, first = [], 0
     for source in sources:
-        frames = np.array([word[:2] for word in words[source.key]]) / FRAME_SHIFT / source.speed
+        frames = np.array([word[:2] for word in words[source.key]]) / FRAME_SHIFT
         found.append(first + np.rint(frames).astype(int).clip(0, source.frames))
         first += source.frames
     spans = np.concatenate(found)
@@ -66,7 +66,7 @@ def train(step: Step) -> None:
     firsts = np.cumsum([0, *(len(intervals[source.key]) for source in sources)])
     aligned = AlignedFrames(
         *np.concatenate(
-            [s.resample(label_frames(intervals[s.key], number_of, first)) for s, first in zip(sources, firsts)]
+            [s.fit(label_frames(intervals[s.key], number_of, first)) for s, first in zip(sources, firsts)]
         ).T
     )
     sustained = np.isin(aligned.units, [number_of[name] for name in table.classes.get("VOWEL", ())])

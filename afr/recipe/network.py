@@ -1,6 +1,5 @@
 """What the two steps that train a sequence network share: loading its corpus, and saving it."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,14 +19,14 @@ from afr.recipe.sets import read_spectral_settings
 
 @dataclass(frozen=True)
 class Source:
-    """An utterance in the corpus: `frames` of 10 ms, played at `speed` times the speed of its labels."""
+    """An utterance in the corpus: `frames` of 10 ms."""
 
     key: str
-    speed: float
     frames: int
 
-    def resample(self, labels: np.ndarray) -> np.ndarray:
-        return labels[np.minimum((np.arange(self.frames) + 0.5) * self.speed, len(labels) - 1).astype(int)]
+    def fit(self, labels: np.ndarray) -> np.ndarray:
+        """Return a label for each frame; front ends differ by a frame or two at the end."""
+        return labels[np.minimum(np.arange(self.frames), len(labels) - 1)]
 
 
 class FeatureFolder:
@@ -46,12 +45,9 @@ class FeatureFolder:
         matrices, sources = [], []
         for name, keys in sets.items():
             for key, matrix in read_archive(self.folder / name / "feats.scp"):
-                copy = None if key in keys else re.fullmatch(r"sp([\d.]+)-(.*)", key)
-                if (original := copy[2] if copy else key) in keys:
+                if key in keys:
                     matrices.append((relative_to_level(matrix) if self.spectral else matrix).astype(np.float16))
-                    sources.append(
-                        Source(original, float(copy[1]) if copy else 1, len(matrix) * (1 if self.spectral else 2))
-                    )
+                    sources.append(Source(key, len(matrix) * (1 if self.spectral else 2)))
         if not matrices:
             raise InputError(f"{self.folder}: has features for none of the labelled utterances")
         features = np.empty((sum(map(len, matrices)), matrices[0].shape[1]), np.float16)

@@ -1,6 +1,6 @@
 """A step's input is one set (a data, feature or label directory), or a folder of sets such as train, dev and test."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,16 +48,16 @@ def extract_features(
     step: Step,
     sets: dict[str, Path],
     rate: int,
-    extract: Callable[[Utterance, np.ndarray], Iterable[tuple[str, np.ndarray]]],
+    extract: Callable[[np.ndarray], np.ndarray],
     *,
     compress: bool = False,
 ) -> None:
-    """Write each set's feats.scp and archives, in parallel, from `extract(utterance, samples)`."""
+    """Write each set's feats.scp and archives, in parallel, from `extract(samples)`."""
     parts = split_into_parts({name: read_data_dir(path) for name, path in sets.items()})
     load = AudioLoader(rate)
 
     def write_part(part: Part) -> None:
-        entries = (entry for utterance in part.utterances for entry in extract(utterance, load(utterance)))
+        entries = ((utterance.key, extract(load(utterance))) for utterance in part.utterances)
         step.write_archive(Path(part.set_name, f"feats.{part.number}"), entries, compress)
 
     step.parallel(parts, write_part)

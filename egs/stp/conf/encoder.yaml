@@ -1,2 +1,3 @@
-encoder: {model: openai/whisper-small, layers: [6, 8, 10], padding: 0.5}
-speeds: [0.9, 1.1]
+model: openai/whisper-small
+layers: [6, 8, 10]
+padding: 0.5  # seconds of faint noise on either side

@@ -1,2 +1,2 @@
-encoder: {model: openai/whisper-tiny, layers: [3, 4]}
-speeds: []
+model: openai/whisper-tiny
+layers: [3, 4]
