@@ -26,9 +26,10 @@ def cost(timing: dict[str, Any] | None) -> str:
 def cells(row: dict[str, Any]) -> list[str]:
     ours, peer, target = row["ours"], row["peer"], row["target"]
     ratio, verdict = peer and peer["seconds"] / ours["seconds"], ""
-    if target:
-        met = ratio >= target if peer else ours["seconds"] <= target
-        verdict = f"{target:g}{'×' if peer else ' s'}, {'met' if met else 'MISSED'}"
+    if target and peer:
+        verdict = f"{target:g}×, {'met' if ratio >= target else 'MISSED'}"
+    if row["limit"]:
+        verdict = f"{row['limit']:g} s, {'met' if ours['seconds'] <= row['limit'] else 'MISSED'}"
     measured = [
         ours["quality"],
         peer["quality"] if peer else "",
@@ -36,7 +37,7 @@ def cells(row: dict[str, Any]) -> list[str]:
         cost(peer),
         f"{ratio:.2f}" if peer else "",
     ]
-    return [row["job"], row["interface"], row["peer_name"], *measured, verdict]
+    return [row["job"], row["interface"], row["peer_name"] * bool(peer), *measured, verdict]
 
 
 def machine() -> str:

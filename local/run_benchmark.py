@@ -23,7 +23,7 @@ def run(step: Step) -> None:
         raise InputError("the peers are not installed; run pip install -r requirements-dev.txt")
     folders = (args.sets, args.frame_exp, args.word_exp, args.word_sets, args.timit, step.scratch)
     for row in importlib.import_module(f"local.benchmark.{args.group}").rows(
-        Inputs(*(Path(folder).absolute() for folder in folders))
+        Inputs(*(Path(folder).absolute() for folder in folders), phonet=args.phonet)
     ):
         log.info("%s: %.3g s%s", row.job, row.ours.seconds, f", against {row.peer.seconds:.3g} s" if row.peer else "")
         rows.append(asdict(row))
@@ -33,6 +33,7 @@ def run(step: Step) -> None:
 if __name__ == "__main__":
     step = Step(__doc__)
     step.add("--timit", default="timit_sample", help="the TIMIT sample; without it, its rows are left out")
+    step.add("--phonet", default="", help="the Python of an environment that has Phonet")
     step.add("group", choices=("classifiers", "recipes", "commands"))
     step.add("sets", type=Path, help="output of prepare_words.py at 16 kHz")
     step.add("frame_exp", help="experiment directory of egs/stp, with mlp_9")

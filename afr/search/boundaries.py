@@ -31,7 +31,7 @@ def sharpen(path: Sequence[Aligned], spectra: np.ndarray, closures: Collection[i
 
 
 def as_transcribed(path: Sequence[Aligned], spectra: np.ndarray, phonology: Phonology) -> list[Aligned]:
-    """Sharpen, and follow TIMIT where two words share one closure: nothing in it can be heard, and the first gets it."""
+    """Sharpen, and follow TIMIT where two words share one closure: the first word gets all of it."""
     manners = [None, *(row[0] for row in phonology.table.rows.values()), None]
     stops = {manners[unit] for unit in phonology.closures}
     joined: list[Aligned] = []

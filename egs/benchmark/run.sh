@@ -2,17 +2,17 @@
 # Times every feature beside its peer. Run it on an idle Linux machine that has Kaldi.
 #
 #   run.sh [--corpus demo|open] [--data PATH] [--stage N] [--stop-stage N] [--work-dir DIR]
-#          [--stp-dir DIR] [--phonebook-dir DIR]
+#          [--stp-dir DIR] [--phonebook-dir DIR] [--phonet PYTHON]
 #
-# PATH is laid out as for egs/phonebook/run.sh --corpus open, and also holds stp-train-ws96-i.tar.gz. The last two
-# options name the recipes' work directories, whose models are trained only if they are missing. The table goes to
+# PATH is laid out as for egs/phonebook/run.sh --corpus open, and also holds stp-train-ws96-i.tar.gz. The two
+# DIR options name the recipes' work directories, whose models are trained only if they are missing. The table goes to
 # WORK/exp/CORPUS/table/benchmark.md, and for the open corpus to docs/benchmark.md.
 # shellcheck disable=SC2034
 set -euo pipefail
 
 recipe=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
 corpus=demo corpora="demo open"
-stp_dir=$recipe/../stp phonebook_dir=$recipe/../phonebook path_options="stp_dir phonebook_dir"
+stp_dir=$recipe/../stp phonebook_dir=$recipe/../phonebook phonet='' path_options="stp_dir phonebook_dir phonet"
 # shellcheck source=utils/recipe.sh
 . "$recipe/utils/recipe.sh"
 python3 -m local.kaldi.programs
@@ -37,7 +37,7 @@ fi
 number=0
 for group in classifiers recipes commands; do
   if stage $((++number)) "time the $group"; then
-    "$local/run_benchmark.py" --timit "$link/timit_sample" "$group" "$sets" \
+    "$local/run_benchmark.py" --timit "$link/timit_sample" --phonet "$phonet" "$group" "$sets" \
       "$frame_exp" "$word_exp" "$phonebook_dir/$sets" "$exp/$group"
   fi
 done

@@ -16,11 +16,12 @@ from afr.io.lexicon import Lexicon, look_up, read_lexicon, without_stress
 from afr.io.text import write_lines
 from afr.io.textgrid import read_textgrid
 from local.benchmark.measure import AFR, ROOT, Inputs, Row, Timing, error_rate, seconds_of, time_command, time_function
-from local.benchmark.timit import boundary_accuracy, feature_f1, read_sample
+from local.benchmark.timit import boundary_accuracy, feature_f1, our_decisions, read_sample
 
 RATE = 16000
 PEER = "PocketSphinx"
 _FILES = 1000
+_PHONET_SECONDS = 600
 
 
 def _sphinx(job: str, data: Path, lexicon: Lexicon, repeats: int = 1) -> tuple[Timing, dict[str, str]]:
@@ -33,6 +34,13 @@ def _sphinx(job: str, data: Path, lexicon: Lexicon, repeats: int = 1) -> tuple[T
     command = [sys.executable, "-m", "local.benchmark.sphinx", job, data, data / "sphinx.dict"]
     run = time_command(command, repeats=repeats)
     return replace(run, quality=""), dict(line.split("\t") for line in run.quality.splitlines())
+
+
+def _phonet(inputs: Inputs, data: Path, labelled: Sequence[Utterance] = ()) -> Timing | None:
+    if not inputs.phonet:
+        return None
+    run = time_command([inputs.phonet, ROOT / "local/benchmark/phonet_peer.py", data])
+    return replace(run, quality=feature_f1(labelled, json.loads(run.quality)) if labelled else "")
 
 
 def _written(inputs: Inputs, utterances: Sequence[Utterance]) -> Path:
@@ -59,14 +67,14 @@ def short_file_rows(inputs: Inputs) -> Iterator[Row]:
     write_lines(words := inputs.scratch / "words.txt", vocabulary)
     word = read_data_dir(inputs.sets / "test")[0]
     data, listed = _written(inputs, [word]), f"{len(vocabulary):,} words"
-    yield Row("`--help`", "command", replace(time_command([*AFR, "--help"], repeats=5), quality=""), target=0.2)
-    yield Row("`analyze` one word", "command", _write("analyze", data, out, repeats=5), target=0.7)
+    yield Row("`--help`", "command", replace(time_command([*AFR, "--help"], repeats=5), quality=""), limit=0.2)
+    ours = _write("analyze", data, out, repeats=5)
+    yield Row("`analyze` one word", "command", ours, "Phonet", _phonet(inputs, data), limit=0.7)
     ours, theirs = _write("align", data, out, repeats=5), _sphinx("align", data, look_up([word.text or ""]), 5)[0]
-    yield Row("`align` one word", "command", replace(ours, quality=f"{PEER}: {theirs.seconds:.2f} s"), target=1.5)
-    ours = _recognize(data, "--words", words, repeats=5)[0]
-    quality = f"{PEER}: {_sphinx('recognize', data, vocabulary, 5)[0].seconds:.2f} s"
-    yield Row(f"`recognize` one word among {listed}", "command", replace(ours, quality=quality), target=1.5)
-    yield Row("`recognize` one word among the whole dictionary", "command", _recognize(data, repeats=3)[0], target=1.5)
+    yield Row("`align` one word", "command", ours, PEER, theirs, limit=1.5)
+    ours, theirs = _recognize(data, "--words", words, repeats=5)[0], _sphinx("recognize", data, vocabulary, 5)[0]
+    yield Row(f"`recognize` one word among {listed}", "command", ours, PEER, theirs, limit=1.5)
+    yield Row("`recognize` one word among the whole dictionary", "command", _recognize(data, repeats=3)[0], limit=1.5)
     for name, *arguments in (["analyze"], ["align", word.text], ["recognize", words]):
         timing = time_function(warm_call, name, word.source, *arguments)
         yield Row(f"`{name}` one word, after a first call", "API", timing)
@@ -120,6 +128,10 @@ def long_audio_rows(inputs: Inputs) -> Iterator[Row]:
     for formats in ("textgrid", "csv"):
         timing = _write("analyze", joined, out, "--format", formats)
         yield Row(f"`analyze` {length} in one file, to {formats}", "command", timing)
+    write_wav(joined, read_audio(joined, RATE)[: _PHONET_SECONDS * RATE], RATE)
+    data = _written(inputs, [Utterance("long", "long", str(joined))])
+    ours, peer = _write("analyze", data, out), _phonet(inputs, data)
+    yield Row(f"`analyze` its first {_PHONET_SECONDS} s", "command", ours, "Phonet", peer, 15)
 
 
 def timit_rows(inputs: Inputs) -> Iterator[Row]:
@@ -133,8 +145,9 @@ def timit_rows(inputs: Inputs) -> Iterator[Row]:
     ours = replace(ours, quality=boundary_accuracy(found, wanted))
     theirs = replace(theirs, quality=boundary_accuracy({k: json.loads(line) for k, line in lines.items()}, wanted))
     yield Row(f"`align` {len(utterances)} TIMIT sentences", "command", ours, PEER, theirs)
-    timing = replace(_write("analyze", _written(inputs, sample), out), quality=feature_f1(sample))
-    yield Row(f"`analyze` {len(sample)} TIMIT sentences", "command", timing)
+    data, quality = _written(inputs, sample), feature_f1(sample, {u.key: our_decisions(u) for u in sample})
+    ours, peer = replace(_write("analyze", data, out), quality=quality), _phonet(inputs, data, sample)
+    yield Row(f"`analyze` {len(sample)} TIMIT sentences", "command", ours, "Phonet", peer)
 
 
 def rows(inputs: Inputs) -> Iterator[Row]:

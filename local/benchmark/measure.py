@@ -31,7 +31,7 @@ class Timing:
 
 @dataclass(frozen=True)
 class Row:
-    """`target` is the least ratio of the peer's time to ours or, with no peer, the most seconds."""
+    """`target` is the least ratio of the peer's time to ours that we aim for, and `limit` the most seconds."""
 
     job: str
     interface: str
@@ -39,6 +39,7 @@ class Row:
     peer_name: str = ""
     peer: Timing | None = None
     target: float | None = None
+    limit: float | None = None
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Inputs:
     word_sets: Path
     timit: Path
     scratch: Path
+    phonet: str  # a Python that has it, or nothing
 
 
 def time_command(command: Sequence[object], *, repeats: int = 1, fresh: Path | None = None) -> Timing:

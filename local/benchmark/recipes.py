@@ -107,9 +107,9 @@ def demo_rows(inputs: Inputs) -> Iterator[Row]:
     for recipe in ("stp", "phonebook"):
         both_cores = ["env", "-u", "AFR_THREADS", "-u", "OMP_NUM_THREADS", "-u", "OPENBLAS_NUM_THREADS"]
         command = [*both_cores, ROOT / "egs" / recipe / "run.sh", "--nj", 2, "--work-dir", inputs.scratch / recipe]
-        for run, target in (("first", 120), ("second", None)):
+        for run, limit in (("first", 120), ("second", None)):
             timing = replace(time_command(command), quality="")
-            yield Row(f"The demo of `egs/{recipe}` on two cores, {run} run", "recipe", timing, target=target)
+            yield Row(f"The demo of `egs/{recipe}` on two cores, {run} run", "recipe", timing, limit=limit)
 
 
 def rows(inputs: Inputs) -> Iterator[Row]:

@@ -14,6 +14,7 @@ from afr.phonology.table import ARTICULATORY, SILENCE
 from afr.records import Interval
 from local.prepare_timit import find_utterances, read_times
 
+Decisions = Mapping[str, np.ndarray]  # each frame's time, and whether it has each class
 # (feature, value): the TIMIT phones that have it.
 CLASSES = {
     ("manner", "nasal"): "m n ng em en eng nx",
@@ -38,18 +39,20 @@ def boundary_accuracy(found: Mapping[str, Sequence[Interval]], wanted: Mapping[s
     return f"{100 * np.mean(np.array(gaps) <= 0.02 + 1e-9):.1f}% of word boundaries within 20 ms"
 
 
-def feature_f1(utterances: Sequence[Utterance]) -> str:
+def our_decisions(utterance: Utterance) -> Decisions:
+    analysis = afr.analyze(utterance.source)
+    return {value: np.array(analysis.best(feature)) == value for feature, value in CLASSES} | {"times": analysis.times}
+
+
+def feature_f1(utterances: Sequence[Utterance], decisions: Mapping[str, Decisions]) -> str:
     """Return the F1 of each class's frames, outside silence."""
-    phones, decisions = [], {feature: list[str]() for feature, _ in CLASSES}
+    phones = []
     for utterance in utterances:
-        analysis, own = afr.analyze(utterance.source), utterance.phones or ()
-        places = np.searchsorted([phone.end for phone in own], analysis.times).clip(0, len(own) - 1)
-        phones += [own[place].label for place in places]
-        for feature, found in decisions.items():
-            found += analysis.best(feature)
-    speech = np.array(phones) != SILENCE
-    scores = {
-        value: f1_score(np.isin(phones, members.split())[speech], (np.array(decisions[feature]) == value)[speech])
-        for (feature, value), members in CLASSES.items()
-    }
-    return "frame F1: " + ", ".join(f"{value} {score:.3f}" for value, score in scores.items())
+        own = utterance.phones or ()
+        places = np.searchsorted([phone.end for phone in own], decisions[utterance.key]["times"])
+        phones += [own[place].label for place in places.clip(0, len(own) - 1)]
+    speech, scores = np.array(phones) != SILENCE, []
+    for (_, value), members in CLASSES.items():
+        found = np.concatenate([decisions[utterance.key][value] for utterance in utterances])
+        scores.append(f"{value} {f1_score(np.isin(phones, members.split())[speech], found[speech]):.3f}")
+    return "frame F1: " + ", ".join(scores)
