@@ -21,10 +21,10 @@ def run(step: Step) -> None:
     args, rows = step.args, []
     if not all(map(importlib.util.find_spec, ("faiss", "pocketsphinx"))):
         raise InputError("the peers are not installed; run pip install -r requirements-dev.txt")
-    folders = (args.sets, args.frame_exp, args.word_exp, args.word_sets, args.timit, step.scratch)
-    for row in importlib.import_module(f"local.benchmark.{args.group}").rows(
-        Inputs(*(Path(folder).absolute() for folder in folders), phonet=args.phonet)
-    ):
+    names = ("sets", "frame_exp", "word_exp", "word_sets", "timit")
+    folders = {name: Path(getattr(args, name)).absolute() for name in names}
+    inputs = Inputs(**folders, scratch=step.scratch, phonet=args.phonet)
+    for row in importlib.import_module(f"local.benchmark.{args.group}").rows(inputs):
         log.info("%s: %.3g s%s", row.job, row.ours.seconds, f", against {row.peer.seconds:.3g} s" if row.peer else "")
         rows.append(asdict(row))
     write_lines(step.out / "rows.json", [json.dumps(rows)])

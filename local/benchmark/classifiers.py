@@ -31,7 +31,7 @@ def search(engine: str, path: str) -> tuple[float, str]:
         index.train(points[:: max(1, len(points) // 50_000)])
         index.add(points)
         if engine != "Flat":
-            faiss.ParameterSpace().set_index_parameters(index, "nprobe=4" if "IVF" in engine else f"efSearch={K}")
+            faiss.extract_index_ivf(index).nprobe = 4
         found = index.search(queries, K)[1]
     seconds = time.perf_counter() - started
 
