@@ -1,6 +1,8 @@
 """The `afr` command's arguments. It imports nothing heavy until they are known to be right."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 from pathlib import Path
@@ -73,4 +75,7 @@ def main() -> None:
     if args.command == "analyze" and (args.intervals is None) != (args.tier is None):
         parser.error("--intervals and --tier go together")
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # Files, not matrices, are shared among the cores.
+    # A lexicon is a million small objects without cycles; collecting among them took a third of the start-up.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
     run_command(lambda: importlib.import_module(f"afr.commands.{args.command}").run(args), "afr")

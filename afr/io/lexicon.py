@@ -28,13 +28,13 @@ def read_lexicon(path: Path, *, knows: Callable[[str], object] | None = None) ->
 
 def look_up(words: Collection[str]) -> Lexicon:
     """Return CMUdict's entries for folded words, ten times faster than reading them all."""
-    heads = {word + mark for word in words for mark in ("", "(2)", "(3)", "(4)")}
-    return _collect(CMUDICT, ((0, line) for line in _cmudict_lines() if line[: line.find(" ")] in heads), None)
+    entries, heads = _cmudict_entries(), (word + mark for word in words for mark in ("", "(2)", "(3)", "(4)"))
+    return _collect(CMUDICT, ((0, f"{head} {entries[head]}") for head in heads if head in entries), None)
 
 
 @cache
-def _cmudict_lines() -> list[str]:
-    return read_text(CMUDICT).splitlines()
+def _cmudict_entries() -> dict[str, str]:
+    return dict(line.split(" ", 1) for line in read_text(CMUDICT).splitlines())
 
 
 def _collect(path: Path, lines: Iterable[tuple[int, str]], knows: Callable[[str], object] | None) -> Lexicon:

@@ -1,6 +1,7 @@
 """The three commands with the shipped model, beside PocketSphinx, from start to exit."""
 
 import json
+import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -44,6 +45,7 @@ def _phonet(inputs: Inputs, data: Path, labelled: Sequence[Utterance] = ()) -> T
 
 
 def _written(inputs: Inputs, utterances: Sequence[Utterance]) -> Path:
+    shutil.rmtree(inputs.scratch / "data", ignore_errors=True)
     write_data_dir(inputs.scratch / "data", utterances)
     return inputs.scratch / "data"
 
