@@ -21,6 +21,11 @@ os.environ |= {"AFR_VENV": sys.prefix, "PYTHONPATH": str(ROOT), "AFR_THREADS": "
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 
+def pytest_collection_modifyitems(items):
+    """Start the two longest files first, one on each worker."""
+    items.sort(key=lambda item: not item.path.stem.endswith("_recipe"))
+
+
 def run(*command, status=0, **options):
     """Run a script of the repository, `afr`, or any program, and check its exit status."""
     first = [sys.executable, "-m", "afr"] if command[0] == "afr" else [command[0]]

@@ -7,4 +7,4 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck source=path.sh
 . ./path.sh
 bash utils/setup_env.sh dev
-exec python3 -m pytest --numprocesses 2 --dist loadfile "$@"
+exec python3 -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder "$@"

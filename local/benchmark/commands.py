@@ -86,17 +86,23 @@ def recognition_rows(inputs: Inputs) -> Iterator[Row]:
     vocabulary, words = read_lexicon(inputs.sets / "vocabulary.txt"), inputs.scratch / "words.txt"
     write_lines(words, vocabulary)
     test, rough = read_data_dir(inputs.sets / "test"), inputs.scratch / "rough"
-    time_command([ROOT / "steps/perturb_data.py", "--rate", RATE, _written(inputs, test[::3]), rough])
-    sets = {"test words": test, "test words, made rough": read_data_dir(rough)}
-    if (inputs.sets / "rhyme").exists():
-        sets["rhyme words"] = read_data_dir(inputs.sets / "rhyme")
+    time_command([ROOT / "steps/perturb_data.py", "--rate", RATE, _written(inputs, test[::6]), rough])
+    rhyme = read_data_dir(inputs.sets / "rhyme") if (inputs.sets / "rhyme").exists() else []
     options = ["--words", words, "--reject", "false"]
-    for name, utterances in sets.items():
-        data, said = _written(inputs, utterances), {u.key: u.text or "" for u in utterances}
-        runs = _recognize(data, *options, "--jobs", 1), _sphinx("recognize", data, vocabulary)
-        ours, theirs = (replace(timing, quality=error_rate(found, said)) for timing, found in runs)
-        job = f"`recognize` {len(said):,} {name} among {len(vocabulary):,}"
-        yield Row(job, "command", ours, PEER, theirs, 3 if len(said) >= _FILES else None)
+    for name, utterances, beside_peer in (  # The peer is slow, so it gets a part of each set.
+        ("test words", test, False),
+        ("rhyme words", rhyme, False),
+        ("test words", test[:_FILES], True),
+        ("test words, made rough,", read_data_dir(rough), True),
+        ("rhyme words", rhyme[::5], True),
+    ):
+        if said := {u.key: u.text or "" for u in utterances}:
+            data = _written(inputs, utterances)
+            runs = _recognize(data, *options, "--jobs", 1), beside_peer and _sphinx("recognize", data, vocabulary)
+            ours, theirs = (replace(run[0], quality=error_rate(run[1], said)) if run else None for run in runs)
+            assert ours
+            job = f"`recognize` {len(said):,} {name} among {len(vocabulary):,}"
+            yield Row(job, "command", ours, PEER, theirs, 3 if len(said) == _FILES else None)
 
     listed = test[: min(600, len(test) // 2)]
     write_lines(words, (u.text or "" for u in listed))
