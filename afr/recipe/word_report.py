@@ -52,7 +52,7 @@ OTHER_CLAIMS = (
         *((f"fast beats {system}", "fast", system) for system in (*KALDI, "three_stage")),
         ("Sequence training beats cross-entropy, in one network", "one_pass", "phone"),
         ("Feature views add to the detailed model", "fast_one_network", "fast_one_pass"),
-        ("A second network helps", "fast", "fast_one_network"),
+        ("Two more networks help", "fast", "fast_one_network"),
         ("accurate beats fast", "accurate", "fast"),
         ("k-NN on the MLPs' posteriors beats the MLPs", "af_knn", "af_mlp"),
     )),

@@ -108,17 +108,17 @@ if wanted 'kaldi_*' && stage 5 "train and decode with Kaldi"; then
   done
 fi
 
-if wanted 'fast*' accurate open_vocabulary && stage 6 "fast: two networks from scratch"; then
-  for name in fast uncut; do
+if wanted 'fast*' accurate open_vocabulary && stage 6 "fast: three networks from scratch"; then
+  for name in fast uncut mild; do
     configured $name "$steps/train_word_network.py" "${compute[@]}" "$exp/fbank" "$exp/alignment" "$exp/networks/$name"
   done
-  ! wanted 'fast*' || tune fast --dev "$exp/rough_dev" "$exp"/networks/{uncut,fast} "$exp/fast"
+  ! wanted 'fast*' || tune fast --dev "$exp/rough_dev" "$exp"/networks/{mild,uncut,fast} "$exp/fast"
   decode "$exp/fast" large "$fast_systems"
   [ "$corpus" = demo ] || decode "$exp/fast" all "fast_one_pass fast" --sets test
 fi
 
 if wanted accurate && stage 7 "accurate: Whisper on the close calls"; then
-  tune accurate --dev "$exp/rough_dev" "$exp"/networks/{uncut,fast} "$exp/accurate"
+  tune accurate --dev "$exp/rough_dev" "$exp"/networks/{mild,uncut,fast} "$exp/accurate"
   decode "$exp/accurate" large accurate
   scoring+=(--pretrained "$exp/accurate")
 fi
