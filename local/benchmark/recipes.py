@@ -20,7 +20,7 @@ from local.kaldi.lang import write_one_word_graph
 from local.kaldi.programs import Kaldi, search_path
 
 WHISPER = "openai/whisper-base"
-_WHISPER_FILES = 90
+_WHISPER_FILES = 60
 
 
 def mfcc_rows(inputs: Inputs) -> Iterator[Row]:
