@@ -66,7 +66,8 @@ def recognise(decoder: "Decoder", systems: dict[str, list["Stage"]], recording: 
     return results
 
 
-def write_results(folder: Path, results: dict[str, dict[str, Any]], audio: float, stages: list["Stage"]) -> None:
+def write_results(folder: Path, results: dict[str, dict[str, Any]], audio: float | None, stages: list["Stage"]) -> None:
+    """Without the seconds of `audio`, no speed is reported: posteriors made earlier are not in the time."""
     write_lines(folder / "text", (" ".join([key, *own["words"][:1]]) for key, own in results.items()))
     write_lines(folder / "cohort", (" ".join([key, *own["words"]]) for key, own in results.items()))
     rows = [
@@ -140,7 +141,8 @@ def decode(step: Step) -> None:
         rows = sorted(json.loads(line) for path in (step.scratch / name).iterdir() for _, line in read_lines(path))
         for system, stages in systems.items():
             folder = step.out / system / words.task_name(args.corpus, args.task) / name
-            write_results(folder, {key: own[system] for key, _, own in rows}, sum(row[1] for row in rows), stages)
+            audio = None if args.posteriors else sum(row[1] for row in rows)
+            write_results(folder, {key: own[system] for key, _, own in rows}, audio, stages)
         for key in (key for key, _, own in rows if not all(result["words"] for result in own.values())):
             log.warning("warning: %s in %s is too short for any word; it counts as an error", key, name)
 

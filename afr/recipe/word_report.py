@@ -101,9 +101,8 @@ class WordScores:
         for size in COHORT_SIZES if len(stages) == 1 and stages[0]["cohort"] >= 50 else ():
             if size <= stages[0]["cohort"]:
                 self.results.add_rate((*key, f"miss_at_{size}"), bootstrap.mean(ranks > size), len(said))
-        self.results.add_value(
-            (*key, "cpu_per_audio_second"), self.costs[key]["cpu"] / self.costs[key]["audio"], len(said)
-        )
+        if audio := self.costs[key]["audio"]:
+            self.results.add_value((*key, "cpu_per_audio_second"), self.costs[key]["cpu"] / audio, len(said))
         line = wer_line([[truth] for truth in said], [answer.split() for answer in self._answers[key]])
         self.wer_lines.append(f"{line} {system} {task} {set_name}")
 
@@ -141,7 +140,7 @@ class WordScores:
                 costs, key = self.costs.get((system, "test", task)), (system, "test", task, "wer")
                 count = len(self._truth["test"]) if costs else 0
                 errors = f"{round(self.results.samples[key][0] * count)} / {count}" if costs else ""
-                speed = f"{1000 * costs['cpu'] / costs['audio']:.1f}" if costs else ""
+                speed = f"{1000 * costs['cpu'] / costs['audio']:.1f}" if costs and costs["audio"] else ""
                 rates = [self.results.with_interval(system, name, task, "wer") for name in sets]
                 rows.append([system, *rates, errors, speed, published.get((system, task), "")])
             header = [
