@@ -1,3 +1,3 @@
-gaussian_passes: 8
+gaussian_passes: 6
 mlp_passes: 1
 hidden_units: 128

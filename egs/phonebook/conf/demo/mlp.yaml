@@ -1,2 +1,2 @@
 hidden_units: [64]
-max_epochs: 2
+max_epochs: 1
