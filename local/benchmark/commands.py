@@ -144,6 +144,9 @@ def long_audio_rows(inputs: Inputs) -> Iterator[Row]:
 
 def timit_rows(inputs: Inputs) -> Iterator[Row]:
     sample, times = read_sample(inputs.timit)
+    for number, utterance in enumerate(sample):  # The peers read only WAV.
+        write_wav(path := inputs.scratch / f"timit{number}.wav", read_audio(Path(utterance.source), RATE), RATE)
+        sample[number] = replace(utterance, source=str(path))
     (utterances, lexicon), out = _known_words(sample), inputs.scratch / "out"
     data = _written(inputs, utterances)
     ours = _write("align", data, out)
@@ -160,7 +163,7 @@ def timit_rows(inputs: Inputs) -> Iterator[Row]:
 
 def rows(inputs: Inputs) -> Iterator[Row]:
     yield from short_file_rows(inputs)
-    yield from recognition_rows(inputs)
-    yield from long_audio_rows(inputs)
     if inputs.timit.exists():
         yield from timit_rows(inputs)
+    yield from recognition_rows(inputs)
+    yield from long_audio_rows(inputs)
