@@ -118,3 +118,11 @@ def test_macro_f1_equals_scikit_learns_and_intervals_follow_speakers():
     wrong = utterances < 200  # Ten of twenty speakers: a binomial with a standard deviation of 11 points.
     wide, narrow = Estimate.of(by_speaker.mean(wrong)), Estimate.of(Bootstrap(["one"] * 400, utterances).mean(wrong))
     assert wide.value == 50 and 40 <= wide.high - wide.low <= 50 and 9 <= narrow.high - narrow.low <= 11
+
+
+def test_approximate_search_finds_most_neighbours_and_always_k_of_them():
+    points = np.random.default_rng(0).random((40_000, 4), np.float32)
+    labels = points[:, 0] > 0.5
+    exact, rough = (afr.KnnClassifier(20, approximate=choice).fit(points, labels) for choice in (False, True))
+    assert np.mean(exact.kneighbors(points[:200])[1] == rough.kneighbors(points[:200])[1]) > 0.9
+    assert len(set(rough.kneighbors(points[:1], 30_000)[1][0])) == 30_000

@@ -13,13 +13,17 @@ from afr.models.voting import distance_weights, vote
 class KnnClassifier(ClassifierMixin, BaseEstimator):
     """Votes among the exact `n_neighbors` nearest points, in float32; a tie goes to the winner at a lower k.
 
-    `weights` is "uniform" or "distance"; `device` is "cpu" or "cuda".
+    `weights` is "uniform" or "distance"; `device` is "cpu" or "cuda". `approximate` needs faiss-cpu, and misses some
+    neighbours to save time.
     """
 
-    def __init__(self, n_neighbors: int = 5, *, weights: str = "uniform", device: str = "cpu") -> None:
+    def __init__(
+        self, n_neighbors: int = 5, *, weights: str = "uniform", device: str = "cpu", approximate: bool = False
+    ) -> None:
         self.n_neighbors = n_neighbors
         self.weights = weights
         self.device = device
+        self.approximate = approximate
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> "KnnClassifier":
         if self.weights not in ("uniform", "distance"):
@@ -27,7 +31,9 @@ class KnnClassifier(ClassifierMixin, BaseEstimator):
         points, labels = validate_data(self, X, y, dtype=np.float32, order="C")
         check_classification_targets(labels)
         self.classes_, self.labels_ = np.unique(labels, return_inverse=True)
-        self.index_ = NeighbourIndex(points)
+        if self.approximate:
+            from afr.models.approximate import ApproximateIndex
+        self.index_ = ApproximateIndex(points) if self.approximate else NeighbourIndex(points)
         return self
 
     def kneighbors(
