@@ -170,7 +170,7 @@ def test_words_on_the_list_are_recognised_and_others_rejected(words):
 
 
 def test_the_table_of_phrases_and_unknown_spellings(sentences, words, tmp_path):
-    (tmp_path / "list").write_text("Thank you!\n=goodbye\nseptembur\n")
+    (tmp_path / "list").write_text("Thank you!\n=goodbye\nceptember\n")
     files = [
         next(u.source for u in (*sentences, *words) if u.text == text) for text in ("thank you", "september", "million")
     ]
@@ -178,8 +178,8 @@ def test_the_table_of_phrases_and_unknown_spellings(sentences, words, tmp_path):
     done = run("afr", "recognize", *files, tmp_path / "click.wav", "--words", tmp_path / "list", "--nbest", 2, status=1)
     header, *rows = (line.split("\t") for line in done.stdout.splitlines())
     assert header == ["file", "rank", "word", "score", "confidence"] and len(rows) == 6
-    assert [row[2] for row in rows[::2]] == ["Thank you!", "septembur", "<none>"]
-    assert "'septembur' is not in the dictionary" in done.stderr and "click.wav: too short" in done.stderr
+    assert [row[2] for row in rows[::2]] == ["Thank you!", "ceptember", "<none>"]
+    assert "'ceptember' is not in the dictionary" in done.stderr and "click.wav: too short" in done.stderr
     assert afr.recognize(files[1]).word == "september"
     assert afr.recognize(next(u.source for u in words if u.text == "four"), reject=False).word == "for"
 
