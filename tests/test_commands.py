@@ -181,7 +181,8 @@ def test_the_table_of_phrases_and_unknown_spellings(sentences, words, tmp_path):
     assert [row[2] for row in rows[::2]] == ["Thank you!", "ceptember", "<none>"]
     assert "'ceptember' is not in the dictionary" in done.stderr and "click.wav: too short" in done.stderr
     assert afr.recognize(files[1]).word == "september"
-    assert afr.recognize(next(u.source for u in words if u.text == "four"), reject=False).word == "for"
+    rivals = afr.recognize(next(u.source for u in words if u.text == "four"), nbest=20, reject=False).hypotheses
+    assert next(one.word for one in rivals if one.word in ("faure", "for", "fore", "four")) == "for"
 
 
 def test_a_damaged_newer_or_pickled_model_is_refused(sentence, tmp_path):
