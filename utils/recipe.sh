@@ -6,7 +6,7 @@ data=
 stage=
 stop_stage=99
 work_dir=${recipe:?}
-conf_dir=$recipe/conf
+conf_dir=
 systems=
 nj=$(getconf _NPROCESSORS_ONLN)
 device=cpu
@@ -34,9 +34,10 @@ die() {
 }
 
 for name in data conf_dir ${path_options:-}; do
-  [[ -z ${!name} || -e ${!name} || ${!name} == "$recipe/conf" ]] || die "${!name}: does not exist; correct --${name//_/-}"
+  [[ -z ${!name} || -e ${!name} ]] || die "${!name}: does not exist; correct --${name//_/-}"
   [[ -z ${!name} || ${!name} == /* ]] || printf -v "$name" %s "$PWD/${!name}"
 done
+conf_dir=${conf_dir:-$recipe/conf}
 [[ $cmd == /* || ${cmd%% *} != */* || ! -e ${cmd%% *} ]] || cmd=$(printf %q "$PWD")/$cmd
 
 # shellcheck source=path.sh

@@ -6,7 +6,6 @@ end late. A phonetician puts the boundary in the middle of the change.
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numba
 import numpy as np
@@ -35,8 +34,8 @@ def as_transcribed(path: Sequence[Aligned], spectra: np.ndarray, phonology: Phon
     manners = [None, *(row[0] for row in phonology.table.rows.values()), None]
     stops = {manners[unit] for unit in phonology.closures}
     joined: list[Aligned] = []
-    for one, following in pairwise([*sharpen(path, spectra, phonology.closures), None]):
-        assert one
+    sharpened = sharpen(path, spectra, phonology.closures)
+    for one, following in zip(sharpened, [*sharpened[1:], None]):
         opens_word = joined and following and joined[-1].word != one.word == following.word
         if opens_word and one.unit in phonology.closures and manners[joined[-1].unit] in stops:
             joined[-1] = replace(joined[-1], end=one.end)

@@ -142,9 +142,8 @@ class Decoder:
         if cohort is not None:
             tree = tree.restricted_to(cohort)
         count = None if stage.exhaustive or cohort is not None else stage.cohort
-        return tree.search(scores, count, own.rule_cost, stage.beam if count else NO_BEAM).top(count or 10_000), len(
-            tree
-        )
+        ranking = tree.search(scores, count, own.rule_cost, stage.beam if count else NO_BEAM)
+        return ranking.top(count or 10_000), len(tree)
 
     def gather(self, recording: Recording, stage: Stage, earlier: Evidence | None) -> tuple[Evidence, int]:
         """Run a stage's scorers. A word that is absent from one list takes that list's lowest score."""

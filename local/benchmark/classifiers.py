@@ -18,6 +18,7 @@ def search(engine: str, path: str) -> tuple[float, str]:
     """Build an index and search it."""
     import faiss
 
+    from afr.models.approximate import ApproximateIndex
     from afr.models.neighbours import NeighbourIndex
     from afr.models.voting import vote
 
@@ -26,12 +27,11 @@ def search(engine: str, path: str) -> tuple[float, str]:
     started = time.perf_counter()
     if engine == "afr":
         found = NeighbourIndex(points).search(queries, K)[1]
+    elif engine == "IVF":
+        found = ApproximateIndex(points).search(queries, K)[1]
     else:
-        index = faiss.index_factory(points.shape[1], engine)
-        index.train(points[:: max(1, len(points) // 50_000)])
+        index = faiss.IndexFlatL2(points.shape[1])
         index.add(points)
-        if engine != "Flat":
-            faiss.extract_index_ivf(index).nprobe = 4
         found = index.search(queries, K)[1]
     seconds = time.perf_counter() - started
 
@@ -107,7 +107,7 @@ def rows(inputs: Inputs) -> Iterator[Row]:
     copies = np.tile(posteriors[0], (10, 1))
     copies *= np.exp(0.1 * np.random.default_rng(0).standard_normal(copies.shape, np.float32))
     path, size = saved(copies, posteriors[1], np.tile(labels, (10, 1)))
-    theirs = time_function(search, "IVF512,Flat", path)
+    theirs = time_function(search, "IVF", path)
     yield Row(f"k-NN on ten noisy copies: {size}", "API", time_function(search, "afr", path), "FAISS IVF", theirs)
 
     path, size = saved(raw[0], raw[1], labels)
