@@ -59,10 +59,10 @@ def align(step: Step) -> None:
         if lacking := [u.key for u in utterances if u.key not in mfccs]:
             raise InputError(f"{args.feats / name / 'feats.scp'}: no entry for '{lacking[0]}'; make the features again")
         prepared.append(
-            [Transcribed(mfccs[u.key], [variants[w] for w in transcripts[name, u.key]], phonology) for u in utterances]
+            [Transcribed(mfccs[u.key], [variants[w] for w in transcripts[name, u.key]]) for u in utterances]
         )
     others = [utterance for own in prepared[1:] for utterance in own]
-    paths = iter(flat_start(prepared[0], others, len(phonology.units), settings, training_threads(), args.device))
+    paths = iter(flat_start(prepared[0], others, phonology, settings, training_threads(), args.device))
     for name, utterances in sets.items():
         aligned, unit_lines, word_lines = [], list[str](), list[str]()
         for utterance, path in zip(utterances, paths):

@@ -28,7 +28,6 @@ def main() -> None:
     args = parser.parse_args()
 
     from afr.models.knn_tuning import TRANSFORMS, KnnSettings, spaces
-    from afr.models.neighbours import NeighbourIndex
 
     tasks = read_tasks(args.labels)
     if args.transform not in TRANSFORMS or (args.task and args.task not in tasks) or args.k < 1:
@@ -45,11 +44,12 @@ def main() -> None:
     known = sets[:place]
     frames, labels = read_frames([args.feats], known), np.concatenate([own.labels for own in known])
     settings = KnnSettings(pca_dimensions=(args.dimension,), lda_dimensions=(args.dimension,))
-    candidates = spaces(args.transform, frames, labels, [len(values) for values in tasks.values()], settings)
+    rows = np.arange(len(frames))
+    candidates = spaces(args.transform, frames, rows, labels, [len(values) for values in tasks.values()], settings)
     space = next((s for s in candidates if not args.task or list(tasks).index(args.task) in s.tasks), None)
     if not space:
         raise InputError(f"{args.transform} does not serve the task {args.task}")
-    distances, found = NeighbourIndex(space.project(frames)).search(space.project(query), min(args.k, len(frames)))
+    distances, found = space.index(frames, rows).search(space.project(query), min(args.k, len(frames)))
     origins = [
         (key, frame) for own in known for key, mask in own.by_utterance(own.labelled) for frame in np.flatnonzero(mask)
     ]

@@ -53,13 +53,12 @@ def run_knn(step: Step) -> None:
     systems = {rule: args.name if rule == "individual" else f"{rule}_{args.name}" for rule, _ in choices}
 
     def classify(own: LabelledSet, reference: np.ndarray, queries: np.ndarray) -> None:
-        known = labels[: len(reference)]
-        for space in knn.spaces(args.transform, reference, known, sizes, settings):
+        known, rows = labels[: len(reference)], np.arange(len(reference))
+        for space in knn.spaces(args.transform, reference, rows, known, sizes, settings):
             wanted = {key: k for key, (size, k) in choices.items() if key[1] in space.tasks and size == space.dimension}
             if wanted:
-                decisions = knn.decide(
-                    space, reference, known, queries, settings.ks[: max(wanted.values()) + 1], args.device
-                )
+                ks = settings.ks[: max(wanted.values()) + 1]
+                decisions = knn.decide(space, space.index(reference, rows), known, queries, ks, args.device)
                 for (rule, task), k in wanted.items():
                     write_decisions(step, systems[rule], own, names[task], decisions[rule, task][k])
 

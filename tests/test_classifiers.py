@@ -80,7 +80,7 @@ def test_votes_equal_scikit_learns(blobs, weights):
 
 def test_pca_and_lda_equal_scikit_learns(blobs):
     frames, labels = blobs
-    scatter = Scatter(frames)
+    scatter = Scatter(frames, np.arange(len(frames)))
     np.testing.assert_allclose(np.abs(scatter.pca().T), np.abs(PCA().fit(frames).components_), atol=1e-3)
     theirs = LinearDiscriminantAnalysis(solver="eigen").fit(frames, labels).scalings_[:, :3]
     np.testing.assert_allclose(np.abs(scatter.lda(labels)), np.abs(theirs), atol=2e-3, rtol=1e-2)

@@ -8,7 +8,7 @@ import numpy as np
 
 from afr.errors import InputError
 from afr.models.neighbours import NeighbourIndex
-from afr.models.transforms import Scatter
+from afr.models.transforms import Scatter, chunks
 from afr.models.voting import distance_weights, vote
 
 TRANSFORMS = ("raw", "pca", "lda", "joint-lda", "posteriors", "log-posteriors", "own-posteriors")
@@ -39,6 +39,13 @@ class Space:
     dimension: int
     project: Callable[[np.ndarray], np.ndarray]
 
+    def index(self, frames: np.ndarray, rows: np.ndarray) -> NeighbourIndex:
+        """Return an index of `frames[rows]`. It is the only copy of them that is made."""
+        points = np.empty((len(rows), self.project(frames[:1]).shape[1]), np.float32)
+        for place, chunk in chunks(frames, rows):
+            points[place] = self.project(chunk)
+        return NeighbourIndex(points, copy=False)
+
 
 def configurations(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the combinations of feature values that occur in (frames, features), and each frame's."""
@@ -49,9 +56,17 @@ def configurations(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def spaces(
-    transform: str, frames: np.ndarray, labels: np.ndarray, sizes: Sequence[int], settings: KnnSettings
+    transform: str,
+    frames: np.ndarray,
+    rows: np.ndarray,
+    labels: np.ndarray,
+    sizes: Sequence[int],
+    settings: KnnSettings,
 ) -> Iterator[Space]:
-    """Yield the candidate spaces. The last task is the phones; posteriors come first in the frames, task by task."""
+    """Yield the candidate spaces for some rows, given their labels.
+
+    The last task is the phones; posteriors come first in the frames, task by task.
+    """
     tasks = range(len(sizes))
     own: Sequence[int]
     if transform == "raw":
@@ -62,7 +77,7 @@ def spaces(
             columns = slice(edges[own[0]], edges[own[-1] + 1])
             yield Space(own, 0, partial(_posteriors, columns, edges[-1], transform.startswith("log")))
     else:
-        scatter = Scatter(frames)
+        scatter = Scatter(frames, rows)
         candidates: list[tuple[Sequence[int], np.ndarray]]
         if transform == "pca":
             candidates = [(tasks, scatter.pca())]
@@ -87,11 +102,10 @@ def _linear(mean: np.ndarray, axes: np.ndarray, frames: np.ndarray) -> np.ndarra
 
 
 def decide(
-    space: Space, frames: np.ndarray, labels: np.ndarray, queries: np.ndarray, ks: Sequence[int], device: str
+    space: Space, index: NeighbourIndex, labels: np.ndarray, queries: np.ndarray, ks: Sequence[int], device: str
 ) -> dict[tuple[str, int], np.ndarray]:
     """Search once at the largest k, and return (ks, queries) decisions for each rule and task."""
-    index = NeighbourIndex(space.project(frames))
-    capped, column_of_k = np.unique(np.minimum(ks, len(frames)), return_inverse=True)
+    capped, column_of_k = np.unique(np.minimum(ks, len(labels)), return_inverse=True)
     features = range(labels.shape[1] - 1)
     joint = configurations(labels[:, :-1]) if set(features) <= set(space.tasks) else None
     decisions: dict[tuple[str, int], list[np.ndarray]] = {}
@@ -125,9 +139,10 @@ def error_curves(
     """Return, for each rule, task and dimension, the error at each k: the mean over (reference, query) row splits."""
     measured: dict[tuple[str, int], dict[int, list[np.ndarray]]] = {}
     for reference, queries in splits:
-        own_frames, own_labels = frames[reference], labels[reference]
-        for space in spaces(transform, own_frames, own_labels, sizes, settings):
-            for key, decisions in decide(space, own_frames, own_labels, frames[queries], settings.ks, device).items():
+        known = labels[reference]
+        for space in spaces(transform, frames, reference, known, sizes, settings):
+            decided = decide(space, space.index(frames, reference), known, frames[queries], settings.ks, device)
+            for key, decisions in decided.items():
                 errors = (decisions != labels[queries, key[1]]).mean(axis=1)
                 measured.setdefault(key, {}).setdefault(space.dimension, []).append(errors)
     return {

@@ -19,9 +19,9 @@ _FAST = {"reassoc", "contract", "nsz"}
 
 
 class NeighbourIndex:
-    """Holds (points, values) float32 for repeated searches."""
+    """Holds (points, values) float32 for repeated searches. Without `copy`, it reorders the array it is given."""
 
-    def __init__(self, points: np.ndarray) -> None:
+    def __init__(self, points: np.ndarray, *, copy: bool = True) -> None:
         self._mean = points.mean(axis=0, dtype=np.float64).astype(np.float32)
         sample = points[:: max(1, len(points) // _CHUNK)] - self._mean
         self._axes = np.linalg.eigh((sample.T @ sample).astype(np.float64))[1][:, ::-1][:, :_BOX_AXES].astype(
@@ -34,7 +34,8 @@ class NeighbourIndex:
         self._low, self._high = (
             np.ascontiguousarray(bound.reduceat(rotated, self._starts[:-1]).T) for bound in (np.minimum, np.maximum)
         )
-        self._points = points[self._order]
+        self._points = np.array(points, order="C", copy=copy or None)
+        _reorder(self._points, self._order)
         self._norms = np.einsum("ij,ij->i", self._points, self._points)
 
     def _rotate(self, points: np.ndarray) -> np.ndarray:
@@ -86,6 +87,21 @@ def _partition(rotated: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
         members[:] = members[np.argpartition(rotated[members, axis], middle)]
         waiting += [(first + middle, last), (first, first + middle)]
     return order, np.array([*starts, len(rotated)])
+
+
+@numba.njit(cache=True)
+def _reorder(points: np.ndarray, order: np.ndarray) -> None:
+    """Make `points` into `points[order]` with no second copy, by following each cycle of the order."""
+    placed = np.zeros(len(order), np.bool_)
+    for first in range(len(order)):
+        row = first
+        while not placed[row]:
+            placed[row] = True
+            if order[row] != first:
+                own, other = points[row], points[order[row]]
+                for value in range(len(own)):
+                    own[value], other[value] = other[value], own[value]
+            row = order[row]
 
 
 @numba.njit(cache=True, fastmath=_FAST)

@@ -18,6 +18,7 @@ from afr.search.boundaries import sharpen
 from afr.search.graph import STATES, thirds
 
 T = TypeVar("T")
+U = TypeVar("U")
 Scorer = Callable[[np.ndarray], np.ndarray]
 _BEAM = 60.0
 _GAUSSIAN_SCALE = 0.3  # Frames are far from independent; this keeps costs and the beam in proportion.
@@ -37,11 +38,19 @@ class FlatStartSettings:
     context: int = 2
 
 
+@dataclass(frozen=True)
 class Transcribed:
     """An utterance's MFCCs and the variants of its words."""
 
-    def __init__(self, mfccs: np.ndarray, words: Sequence[Sequence[Variant]], phonology: Phonology) -> None:
-        unit_count = len(phonology.units)
+    mfccs: np.ndarray
+    words: Sequence[Sequence[Variant]]
+
+
+class _Alignable:
+    """An utterance with its deltas and graph. These take ten times the memory, so a whole corpus never has them."""
+
+    def __init__(self, utterance: Transcribed, phonology: Phonology) -> None:
+        mfccs, words, unit_count = utterance.mfccs, utterance.words, len(phonology.units)
         self._spectra = mfccs / lifter(mfccs.shape[1])
         self._closures = phonology.closures
         self.loudness = mfccs[:, 0]
@@ -122,37 +131,38 @@ def _fit_mlp(frames: np.ndarray, columns: np.ndarray, count: int, settings: Flat
 def flat_start(
     training: Sequence[Transcribed],
     others: Sequence[Transcribed],
-    unit_count: int,
+    phonology: Phonology,
     settings: FlatStartSettings,
     threads: int,
     device: str,
 ) -> list[list[Aligned] | None]:
     """Learn from `training`, and return the alignment of each of its utterances and then of the others."""
-    random, count = np.random.default_rng(0), STATES * unit_count
+    random, count = np.random.default_rng(0), STATES * len(phonology.units)
 
-    def within(utterances: Sequence[Transcribed], frames: int) -> Sequence[Transcribed]:
-        return utterances[: 1 + int(np.searchsorted(np.cumsum([len(u.features) for u in utterances]), frames))]
+    def within(utterances: Sequence[Transcribed], frames: int) -> list[_Alignable]:
+        last = int(np.searchsorted(np.cumsum([len(u.mfccs) for u in utterances]), frames))
+        return [_Alignable(utterance, phonology) for utterance in utterances[: last + 1]]
 
-    def each(method: Callable[[Transcribed, Scorer], T], utterances: Sequence[Transcribed]) -> list[T | None]:
+    def each(method: Callable[[U, Scorer], T], utterances: Sequence[U]) -> list[T | None]:
         with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
             return list(pool.map(lambda utterance: method(utterance, scorer) if scorer else None, utterances))
 
     def examples(
-        utterances: Sequence[Transcribed], found: list[np.ndarray | None], context: int
+        utterances: Sequence[_Alignable], found: list[np.ndarray | None], context: int
     ) -> tuple[np.ndarray, np.ndarray]:
         labelled = [(u, u.even_split(random) if columns is None else columns) for u, columns in zip(utterances, found)]
         frames = np.concatenate([splice(u.features, context)[columns < count] for u, columns in labelled])
         return frames, np.concatenate([columns[columns < count] for _, columns in labelled])
 
     scorer: Scorer | None = None
-    shortest = within(sorted(training, key=lambda utterance: len(utterance.features)), settings.gaussian_frames)
+    shortest = within(sorted(training, key=lambda utterance: len(utterance.mfccs)), settings.gaussian_frames)
     passes = max(settings.gaussian_passes, 1)
     for number in tqdm(range(passes + settings.mlp_passes), "flat start", unit="pass", disable=None, leave=False):
         if number < passes:
-            scorer = _fit_gaussians(*examples(shortest, each(Transcribed.columns, shortest), 0), count)
+            scorer = _fit_gaussians(*examples(shortest, each(_Alignable.columns, shortest), 0), count)
         else:
             sample = within([training[index] for index in random.permutation(len(training))], settings.mlp_frames)
             scorer = _fit_mlp(
-                *examples(sample, each(Transcribed.sharp_columns, sample), settings.context), count, settings, device
+                *examples(sample, each(_Alignable.sharp_columns, sample), settings.context), count, settings, device
             )
-    return each(Transcribed.align, [*training, *others])
+    return each(lambda utterance, final: _Alignable(utterance, phonology).align(final), [*training, *others])
