@@ -37,6 +37,7 @@ def align(step: Step) -> None:
     table = read_feature_table(args.table)
     rules = list(table.rules) if settings.rules == ["all"] else settings.rules
     phonology = Phonology(table, rules, settings.max_changes)
+    rename = phonology.renamer(settings.allophones)
     found = find_sets(args.data, only=args.sets.split())
     sets = {name: read_data_dir(found[name]) for name in [*args.sets.split(), ""] if name in found}
     lexicon = read_lexicon(args.lexicon, knows=table.find_phone)
@@ -72,7 +73,8 @@ def align(step: Step) -> None:
             words = transcripts[name, utterance.key]
             phones = phone_intervals(path, [lexicon.get(word, []) for word in words], phonology)
             aligned.append(replace(utterance, phones=tuple(phones)))
-            unit_lines += format_ctm(utterance.key, unit_intervals(path, phonology))
+            renamed = [replace(one, unit=unit) for one, unit in zip(path, rename([one.unit for one in path]))]
+            unit_lines += format_ctm(utterance.key, unit_intervals(renamed, phonology))
             word_lines += format_ctm(utterance.key, word_intervals(path, words))
         write_data_dir(step.out / name, aligned)
         write_lines(step.out / name / "units.ctm", unit_lines)

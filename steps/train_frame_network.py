@@ -41,7 +41,7 @@ def train(step: Step) -> None:
     labels = dict(sets["train"].by_utterance(sets["train"].all_labels))
     silence = np.full((1, len(tasks)), -1)  # also the label of padding, at index -1
     combinations, classes = configurations(np.concatenate([*(s.fit(labels[s.key]) for s in sources), silence]) + 1)
-    no_words = np.zeros((0, 2), int)
+    no_words = np.zeros((0, 3), int)
     sampler = ExcerptSampler(spans([source.frames for source in sources]), no_words, no_words[:, 0], settings.excerpts)
     corpus, heads = TrainingCorpus(features, folder.spectral, sampler), {FRAMES: 2 * len(combinations)}
     trained = train_network(

@@ -39,27 +39,34 @@ def label_frames(intervals: Sequence[Interval], number_of: dict[str, int], first
 
 
 def word_spans(sources: Sequence["Source"], words: dict[str, tuple[Interval, ...]]) -> np.ndarray:
+    """Return (words, 3): each word's first frame, its end, and how often it is said."""
     found, first = [], 0
     for source in sources:
         frames = np.array([word[:2] for word in words[source.key]]) / FRAME_SHIFT
         found.append(first + np.rint(frames).astype(int).clip(0, source.frames))
         first += source.frames
-    spans = np.concatenate(found)
+    labels = [word.label for source in sources for word in words[source.key]]
+    _, kinds, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    spans = np.column_stack([np.concatenate(found), counts[kinds]])
     return spans[spans[:, 1] > spans[:, 0]]
 
 
 def train(step: Step) -> None:
     from afr.io.model import write_network
+    from afr.models.calibration import CalibratedSettings, calibrate, class_log_odds
     from afr.models.excerpts import ExcerptSampler
     from afr.models.export import export_trunk
     from afr.models.landmark_training import AlignedFrames, LandmarkTargets, unit_tasks
     from afr.models.runtime import FRAMES
-    from afr.models.sequence import SequenceSettings, TrainingCorpus, spans, train_network
+    from afr.models.sequence import TrainingCorpus, spans, train_network
     from afr.recipe.network import FeatureFolder, head_arrays
 
-    args, settings = step.args, load_settings(SequenceSettings, step.args.config)
+    args, settings = step.args, load_settings(CalibratedSettings, step.args.config)
     table, folder = read_feature_table(args.alignment / "table.yaml"), FeatureFolder(args.feats)
     names = [SILENCE, *table.rows]
+    english = table.rows.keys() | {"hv"} == read_feature_table(LANDMARKS).rows.keys()
+    tasks = unit_tasks([read_feature_table(ARTICULATORY), table] if english else [table], names)
+    log_odds = class_log_odds(tasks, settings)
     number_of = {name: number for number, name in enumerate(names)}
     intervals = read_ctm(args.alignment / args.set / "units.ctm")
     features, sources = folder.load({args.set: intervals.keys()})
@@ -77,11 +84,10 @@ def train(step: Step) -> None:
     )
     corpus = TrainingCorpus(features, folder.spectral, sampler)
     trained = train_network(corpus, targets.heads, targets, settings, args.device, step.scratch / "checkpoint")
-    arrays = head_arrays(trained) | {f"{FRAMES}.log_priors": targets.frame_log_priors}
+    arrays = calibrate(head_arrays(trained), settings.temperature, log_odds)
+    arrays[f"{FRAMES}.log_priors"] = targets.frame_log_priors
     for name, view in targets.views.items():
         arrays |= {f"{name}.classes": view.classes.astype(np.int16), f"{name}.log_priors": view.log_priors}
-    english = table.rows.keys() == read_feature_table(LANDMARKS).rows.keys()
-    tasks = unit_tasks([read_feature_table(ARTICULATORY), table] if english else [table], names)
     heard = [names[unit] for unit in np.unique(aligned.units) if unit >= 0]
     card = replace(
         folder.card(settings.network, tasks), units=heard, **json.loads(read_text(args.alignment / "rules.json"))

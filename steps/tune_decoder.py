@@ -8,15 +8,25 @@ example: steps/tune_decoder.py --config conf/paper_decoder.yaml --dev data/open/
            exp/open/networks/paper exp/open/paper
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from afr.io.datadir import read_data_dir
+from afr.errors import InputError
+from afr.io.datadir import read_ctm, read_data_dir
 from afr.io.lexicon import read_lexicon
 from afr.io.settings import load_settings
 from afr.recipe.step import Step
 
 MOST_FROM_A_SET = 1000
+
+
+def spoken_words(alignment: Path) -> Iterator[list[str]]:
+    """Yield the phones of each word of an aligned set."""
+    phones = read_ctm(alignment / "phones.ctm")
+    for key, words in read_ctm(alignment / "words.ctm").items():
+        for word in words:
+            yield [phone.label for phone in phones[key] if word.start < (phone.start + phone.end) / 2 < word.end]
 
 
 def tune(step: Step) -> None:
@@ -26,11 +36,16 @@ def tune(step: Step) -> None:
     from afr.recipe.posteriors import read_landmark_model
     from afr.recipe.words import recording_of, word_numbers
     from afr.search.cascade import DecoderSettings
+    from afr.search.familiarity import count_triples
     from afr.search.rejection import Rejection
     from afr.search.tuning import Example, tune_rejection, tune_scorer, tune_systems
 
     threadpool_limits(1)  # The matrices are too small to share.
     args, settings = step.args, load_settings(DecoderSettings, step.args.config)
+    if args.alignment:
+        settings = replace(settings, triples=count_triples(spoken_words(args.alignment)))
+    elif any(own.familiarity_cost and own.internal for own in settings.scorers.values()):
+        raise InputError("familiarity_cost needs --alignment, the speech that the networks were trained on")
     models = {path.name: read_landmark_model(path) for path in args.models}
     lexicon = read_lexicon(args.lexicon, knows=next(iter(models.values())).phonology.readings)
     decoder = Recogniser(settings, models, Rejection()).decoder(lexicon)
@@ -50,6 +65,7 @@ if __name__ == "__main__":
     step = Step(__doc__, parallel=True)
     step.add_config()
     step.add("--dev", type=Path, action="append", required=True, help="data directory to tune on; may be repeated")
+    step.add("--alignment", type=Path, help="the networks' training set, as align_flat_start.py wrote it")
     step.add("lexicon", type=Path, help="the words to choose among")
     step.add("models", type=Path, nargs="+", help="outputs of train_word_network.py or make_decoder_posteriors.py")
     step.run(lambda step: step.parallel([step], tune))

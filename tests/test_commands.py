@@ -192,9 +192,23 @@ def test_a_damaged_newer_or_pickled_model_is_refused(sentence, tmp_path):
             afr.analyze(sentence.source, model=tmp_path / name)
         return str(caught.value)
 
-    assert "upgrade afr" in refusal("a", lambda folder: (folder / "network.json").write_text(json.dumps({"format": 2})))
+    assert "upgrade afr" in refusal("a", lambda folder: (folder / "network.json").write_text(json.dumps({"format": 9})))
     assert "plain arrays" in refusal("b", lambda folder: np.savez(folder / "heads.npz", x=np.array([{}])))
     assert "damaged" in refusal("c", lambda folder: (folder / "trunk.onnx").write_bytes(b"no"))
+
+
+def test_a_model_of_format_1_gives_what_it_gave_in_its_own_release(words):
+    model, source = Path(__file__).parent / "format_1", next(u.source for u in words if u.text == "september")
+    expected = json.loads((model / "expected.json").read_text())
+    found = afr.recognize(source, list(expected["scores"]), nbest=3, model=model).hypotheses
+    assert {one.word: one.score for one in found} == pytest.approx(expected["scores"], abs=0.1)
+    nasal = afr.analyze(source, model=model).probability("manner", "nasal").mean()
+    assert nasal == pytest.approx(expected["nasal"], abs=0.003)
+    assert [word.label for word in afr.align(source, "September", model=model).words] == ["september"]
+
+
+def test_the_english_model_fits_in_10_mb():
+    assert sum(path.stat().st_size for path in (SHIPPED / "english").rglob("*") if path.is_file()) < 10_000_000
 
 
 def test_analysis_imports_neither_torch_nor_numba(sentence):

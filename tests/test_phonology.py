@@ -67,6 +67,16 @@ def test_rules_do_not_reach_across_words():
     assert set(phonology.expand(lexicon)) == alone
 
 
+def test_allophones_reach_across_words_and_keep_the_number_of_units():
+    phonology = Phonology(MANNER_PLACE, [], 0)
+    before, after = (
+        [phonology.units.index(u) for u in text.split()] for text in ("sil hh iy hh ae", "sil hh iy hv ae")
+    )
+    assert phonology.renamer(["hh -> hv / VOWEL _"])(before) == after
+    with pytest.raises(InputError, match="one phone"):
+        phonology.renamer(["hh -> 0 / VOWEL _"])
+
+
 def test_views_have_the_papers_class_counts_and_rare_pairs_are_tied():
     manner, place, _ = unit_values(MANNER_PLACE).values()
     assert [len(np.unique(feature_classes(own))) for own in (manner, place)] == [9 + 81, 8 + 64]

@@ -11,8 +11,10 @@ from afr.phonology.table import LANDMARKS
 from afr.search import graph
 from afr.search.alignment import Aligned
 from afr.search.boundaries import sharpen
+from afr.search.familiarity import Familiarity, count_triples
 from afr.search.subwords import Retriever, bigram_log_probabilities
 from afr.search.tree import LandmarkScores, LexicalTree
+from afr.search.word_edges import as_transcribed
 
 
 def word_score(scores, string):
@@ -97,3 +99,26 @@ def test_bigram_rows_are_distributions_and_retrieval_prefers_near_phones():
     assert Retriever(lexicon, Phonology(read_feature_table(LANDMARKS), (), 0)).rank(
         ["P", "AE", "T"], 4
     ).words.tolist() == [3, 2, 0, 1]
+
+
+def test_familiarity_favours_heard_strings_over_new_ones_of_the_same_pairs():
+    familiarity = Familiarity(count_triples([["K", "AE1", "T"], ["M", "AE1", "P"]] * 10_000))
+    assert familiarity(["k", "ae", "t"]) == pytest.approx(np.log(2), abs=0.01)
+    assert familiarity(["k", "ae", "p"]) < -2 and Familiarity({})(["k", "ae", "p"]) == 0
+
+
+@pytest.mark.parametrize(
+    ("units", "levels", "expected"),
+    [
+        ("z aa", [4] * 6 + [0.5] * 4 + [3] * 10, [(0, 0, 6), (-1, 6, 10), (1, 10, 20)]),  # a glottal stop
+        ("z aa", [4] * 10 + [3] * 10, [(0, 0, 10), (1, 10, 20)]),
+        ("dcl b", [0.2] * 18 + [3] * 2, [(0, 0, 18), (1, 18, 20)]),  # a late burst
+        ("iy sil", [0.9] * 10 + [0] * 10, [(0, 0, 5), (-1, 5, 20)]),  # a faint tail
+    ],
+)
+def test_word_edges_follow_the_sound(units, levels, expected):
+    phonology = Phonology(read_feature_table(LANDMARKS), [], 0)
+    first, second = map(phonology.units.index, units.split())
+    spectra = np.repeat(np.array(levels, np.float32)[:, None], 20, axis=1)
+    path = as_transcribed([Aligned(0, first, 0, 10), Aligned(1 if second else -1, second, 10, 20)], spectra, phonology)
+    assert [(one.word, one.first, one.end) for one in path] == expected

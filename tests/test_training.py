@@ -6,15 +6,17 @@ import pytest
 import torch
 from test_classifiers import DEVICES
 
-from afr.features.encoder import load_encoder
+from afr.errors import InputError
+from afr.features.encoder import load_judge
 from afr.features.spectral import SpectralSettings
 from afr.io.audio import read_audio
 from afr.models import training
+from afr.models.calibration import CalibratedSettings, calibrate, class_log_odds
 from afr.models.excerpts import ExcerptSampler, ExcerptSettings
 from afr.models.export import export_trunk
 from afr.models.network import NetworkSettings, Trunk
 from afr.models.path_loss import path_loss
-from afr.models.runtime import open_session
+from afr.models.runtime import FrameTask, open_session
 from afr.models.sequence import SequenceSettings, TrainingCorpus, class_loss, spans, train_network
 
 
@@ -60,10 +62,10 @@ def test_path_loss_equals_a_sum_over_every_path(seed, device):
 def test_training_resumes_to_the_same_weights(tmp_path, monkeypatch):
     monkeypatch.setattr(training, "_SECONDS_BETWEEN_CHECKPOINTS", -1)
     features = np.random.default_rng(0).normal(-6, 2, (2000, 20)).astype(np.float16)
-    words = spans([40] * 50)
+    words = np.column_stack([spans([40] * 50), np.arange(1, 51)])
     sampler = ExcerptSampler(spans([1000, 1000]), words, np.zeros(2000, bool), ExcerptSettings(cut_share=0.5))
     corpus = TrainingCorpus(features, SpectralSettings("fbank", bins=20), sampler)
-    settings = SequenceSettings(epochs=3, batch_frames=500, network=NetworkSettings(16, (1,), 2, dropout=0.1))
+    settings = SequenceSettings(epochs=3, batch_frames=500, network=NetworkSettings(16, (1,), 2, 1, 1, 0.1))
     calls = []
 
     def train(checkpoint, fail_at=None):
@@ -83,16 +85,53 @@ def test_training_resumes_to_the_same_weights(tmp_path, monkeypatch):
     torch.testing.assert_close(resumed, train(None), atol=0, rtol=0)
 
 
-def test_the_exported_trunk_equals_the_trained_one():
+@pytest.mark.parametrize("width", [96, 128])
+def test_the_exported_trunk_equals_the_trained_one(width):
     torch.manual_seed(0)
-    trunk, frames = Trunk(40, NetworkSettings(64, (1, 3), 4)).eval(), torch.rand(1, 90, 40) * 4
+    trunk, frames = Trunk(40, NetworkSettings(width, (1, 3), 4, 1, 2, 0.5)).eval(), torch.rand(1, 90, 40) * 4
     found = open_session(export_trunk(trunk, 40)).run(None, {"frames": frames.numpy()})[0]
     np.testing.assert_allclose(found, trunk(frames).detach(), atol=0.1)
 
 
-def test_whisper_prefers_the_word_that_was_said_and_its_rivals_do_not_matter(words):
-    whisper = load_encoder("openai/whisper-tiny")
-    samples = read_audio(Path(next(u.source for u in words if u.text == "september")), 16000)
-    scores = whisper.word_log_probabilities(samples, ["december", "september", "septet", "sceptre"], 2)
+def test_nothing_beyond_a_networks_reach_affects_a_step():
+    torch.manual_seed(0)
+    settings, frames = NetworkSettings(16, (2,), 8, 2, 2), (torch.rand(1, 200, 40) * 4).requires_grad_()
+    Trunk(40, settings).eval()(frames)[0, 50, 0].backward()
+    farthest = (frames.grad[0].abs().sum(dim=1).nonzero() // 2 - 50).abs().max()
+    assert settings.reach - 2 <= farthest <= settings.reach
+
+
+def test_cut_words_are_whole_and_rare_ones_are_favoured():
+    words = np.column_stack([spans([40] * 50), [1, 100] * 25])
+    settings = ExcerptSettings(cut_share=1, cut_lengths=(64,), cut_stretch=(1, 1))
+    drawn = ExcerptSampler(spans([2000]), words, np.zeros(2000, bool), settings).draw(64_000, np.random.default_rng(0))
+    rows = drawn.positions[drawn.positions[:, 24] >= 0]
+    chosen = (rows[:, 24] // 40).astype(int)
+    assert np.mean(chosen % 2 == 0) > 0.9
+    assert all(
+        np.abs(row[:, None] - [first, end - 1]).min(axis=0).max() < 2
+        for row, (first, end, _) in zip(rows, words[chosen])
+    )
+
+
+def test_calibration_changes_the_odds_of_the_named_value_alone():
+    tasks = {"voicing": FrameTask(["voiced", "voiceless", "sil"], (2, 0, 1, 1))}
+    log_odds = class_log_odds(tasks, CalibratedSettings(log_odds={"voicing": {"voiceless": 0.5}}))
+    arrays = calibrate({"frames.weight": np.ones((8, 3)), "frames.bias": np.ones(8)}, 2, log_odds)
+    assert (arrays["frames.weight"] == 0.5).all() and arrays["frames.bias"].tolist() == [0.5, 0.5, 1, 1] * 2
+    with pytest.raises(InputError, match="creaky"):
+        class_log_odds(tasks, CalibratedSettings(log_odds={"voicing": {"creaky": 1}}))
+
+
+@pytest.mark.parametrize("model", ["openai/whisper-tiny", "facebook/wav2vec2-base-960h"])
+def test_a_judge_prefers_the_word_that_was_said_and_its_rivals_do_not_matter(words, model):
+    samples, judge = read_audio(Path(next(u.source for u in words if u.text == "september")), 16000), load_judge(model)
+    scores = judge.score_words(samples, ["december", "september", "septet", "sceptre"], 0.8)
     assert scores.argmax() == 1
-    assert whisper.word_log_probabilities(samples, ["septet"], 2)[0] == pytest.approx(scores[2], abs=0.5)
+    assert judge.score_words(samples, ["septet"], 0.8)[0] == pytest.approx(scores[2], abs=0.5)
+
+
+def test_whispers_familiarity_cost_favours_a_rare_word(words):
+    samples, judge = read_audio(Path(words[0].source), 16000), load_judge("openai/whisper-tiny")
+    plain, level = (judge.score_words(samples, ["you", "yew"], cost) for cost in (0, 1))
+    assert level[1] - level[0] > plain[1] - plain[0] + 2

@@ -25,3 +25,8 @@ def relative_to_level(filterbanks: np.ndarray) -> np.ndarray:
 def network_input(relative: np.ndarray) -> np.ndarray:
     """Return values from 0, for digital silence, to about 5. Works on tensors too."""
     return (relative - FLOOR).clip(0) * _SCALE
+
+
+def decibels(inputs: np.ndarray) -> np.ndarray:
+    """Return each frame's power relative to the level, given the network's input."""
+    return 10 * np.log10(np.exp(inputs / _SCALE + FLOOR).sum(axis=1))

@@ -11,34 +11,23 @@ from torch.nn import functional
 
 from afr.errors import InputError
 from afr.features.encoder import EncoderSettings
-from afr.models.training import has_bfloat16
+from afr.features.pretrained import load_model, load_part
 
 RATE = 16000
 _STEP = 320
 _LONGEST_STEPS = 1500
+_WORD_PADDING = 50  # steps
 _PROMPT = ("<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>")
 
 
 class Whisper:
     def __init__(self, name: str, device: str = "cpu") -> None:
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
         self._name, self._device = name, device
-        self._dtype = torch.bfloat16 if has_bfloat16(device) else torch.float32
-        self._model = self._load(transformers.WhisperModel, use_safetensors=True, dtype=self._dtype).to(device).eval()
-        self._filters = torch.tensor(
-            self._load(transformers.WhisperFeatureExtractor).mel_filters.T, dtype=torch.float32
-        )
+        self._model = load_model(transformers.WhisperModel, name, device)
+        self._dtype = self._model.dtype
+        filters = load_part(transformers.WhisperFeatureExtractor, name).mel_filters
+        self._filters = torch.tensor(filters.T, dtype=torch.float32)
         self._noise = np.random.default_rng(0).normal(0, 1e-4, _STEP * _LONGEST_STEPS).astype(np.float32)
-        self._last: tuple[bytes, list[torch.Tensor]] = b"", []
-
-    def _load(self, kind: Any, **options: Any) -> Any:
-        for local_files_only in (True, False):  # Asking the hub first would cost a second each time.
-            try:
-                return kind.from_pretrained(self._name, local_files_only=local_files_only, **options)
-            except (OSError, ValueError):
-                continue
-        raise InputError(f"{self._name}: not found here or on Hugging Face; connect once, or leave out 'accurate'")
 
     def _layers(self, samples: np.ndarray, padding: int, depth: int) -> list[torch.Tensor]:
         """Return the input and the first layers' outputs. Step `padding` + j is centred at 10 ms + 20 ms x j."""
@@ -46,14 +35,12 @@ class Whisper:
         level = samples * np.float32(0.5 / max(np.abs(samples).max(), 1e-4))
         sound = self._noise[: _STEP * (2 * padding + -(-len(samples) // _STEP))].copy()
         sound[_STEP * padding - _STEP // 2 :][: len(samples)] += level
-        if self._last[0] != sound.tobytes():  # Rescoring a word follows its features.
-            power = torch.stft(torch.from_numpy(sound), 400, 160, window=torch.hann_window(400), return_complex=True)
-            decades = (self._filters @ power[:, :-1].abs() ** 2).clamp(min=1e-10).log10()
-            mels = ((decades.clamp(min=decades.max() - 8) + 4) / 4)[None].to(self._device, self._dtype)
-            steps = functional.gelu(encoder.conv2(functional.gelu(encoder.conv1(mels)))).mT
-            self._last = sound.tobytes(), [steps + encoder.embed_positions.weight[: steps.shape[1]]]
-        outputs = self._last[1]
-        for layer in encoder.layers[len(outputs) - 1 : depth]:
+        power = torch.stft(torch.from_numpy(sound), 400, 160, window=torch.hann_window(400), return_complex=True)
+        decades = (self._filters @ power[:, :-1].abs() ** 2).clamp(min=1e-10).log10()
+        mels = ((decades.clamp(min=decades.max() - 8) + 4) / 4)[None].to(self._device, self._dtype)
+        steps = functional.gelu(encoder.conv2(functional.gelu(encoder.conv1(mels)))).mT
+        outputs = [steps + encoder.embed_positions.weight[: steps.shape[1]]]
+        for layer in encoder.layers[:depth]:
             outputs.append(layer(outputs[-1], None))
         return outputs
 
@@ -76,14 +63,21 @@ class Whisper:
 
     @cached_property
     def _tokeniser(self) -> Any:
-        return self._load(transformers.AutoTokenizer)
+        return load_part(transformers.AutoTokenizer, self._name)
 
     @torch.inference_mode()
-    def word_log_probabilities(self, samples: np.ndarray, words: Sequence[str], padding: float) -> np.ndarray:
+    def score_words(self, samples: np.ndarray, words: Sequence[str], familiarity_cost: float) -> np.ndarray:
+        """A word's familiarity is its log probability when the decoder is given nothing to hear."""
+        encoder, kept = self._model.encoder, samples[: _STEP * (_LONGEST_STEPS - 2 * _WORD_PADDING)]
+        memory = encoder.layer_norm(self._layers(kept, _WORD_PADDING, len(encoder.layers))[-1])
+        scores = self._word_log_probabilities(memory, words)
+        if familiarity_cost:
+            scores -= familiarity_cost * self._word_log_probabilities(0 * memory[:, :1], words)
+        return scores
+
+    def _word_log_probabilities(self, memory: torch.Tensor, words: Sequence[str]) -> np.ndarray:
         """Return the log probability that Whisper writes each word, capitalised or not, and then stops or pauses."""
-        encoder, decoder, steps = self._model.encoder, self._model.decoder, int(np.clip(50 * padding, 1, 250))
-        heard = self._layers(samples[: _STEP * (_LONGEST_STEPS - 2 * steps)], steps, len(encoder.layers))[-1]
-        token_of = self._tokeniser.convert_tokens_to_ids
+        decoder, token_of = self._model.decoder, self._tokeniser.convert_tokens_to_ids
         prompt, endings = token_of(list(_PROMPT)), token_of([".", "!", "?", ",", "<|endoftext|>"])
         forms = [" " + form for word in words for form in (word.lower(), word.capitalize())]
         # All spellings go through the decoder at once as a tree, in which a token sees only its ancestors.
@@ -93,7 +87,6 @@ class Whisper:
         tokens, places = torch.tensor([[node[-1], len(node) - 1] for node in nodes], device=self._device).T
         states = (decoder.embed_tokens(tokens) + decoder.embed_positions.weight[places])[None]
         hidden_from = torch.zeros(sees.shape, dtype=self._dtype, device=self._device).masked_fill(~sees, -torch.inf)
-        memory = encoder.layer_norm(heard)
         for layer in decoder.layers:
             states = layer(states, hidden_from[None, None], memory, use_cache=False)
         following = (decoder.layer_norm(states[0]) @ decoder.embed_tokens.weight.T).float().log_softmax(dim=1).cpu()

@@ -9,7 +9,6 @@ from afr.errors import InputError
 from afr.io.model import NETWORK_FILES, read_network, read_stamped, write_stamped
 from afr.io.settings import convert
 from afr.search.cascade import Decoder, DecoderSettings
-from afr.search.judge import WhisperJudge
 from afr.search.listening import LandmarkModel
 from afr.search.rejection import Rejection
 
@@ -26,11 +25,10 @@ class Recogniser:
         return getattr(self.models[self.settings.scorers[self.settings.stages[0].scorers[0]].model], "rate", 8000)
 
     def decoder(self, lexicon: dict[str, list[tuple[str, ...]]]) -> Decoder:
-        judges = {name: WhisperJudge(model) for name, model in self.settings.judges.items()}
         for name, scorer in self.settings.scorers.items():
-            if scorer.model not in self.models and scorer.model not in judges:
+            if scorer.model not in self.models and scorer.model not in self.settings.judges:
                 raise InputError(f"the scorer '{name}' needs the model '{scorer.model}'; give a folder of that name")
-        return Decoder(self.models, dict(judges), dict(self.settings.scorers), lexicon)
+        return Decoder(self.models, self.settings, lexicon)
 
 
 def write_recogniser(folder: Path, settings: DecoderSettings, rejection: Rejection, models: Sequence[Path]) -> None:

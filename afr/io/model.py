@@ -16,7 +16,7 @@ from afr.io.text import read_text, write_lines
 from afr.models.runtime import Network, NetworkCard
 from afr.models.speller import Speller
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Format 1 lacks only settings that have defaults.
 NETWORK_FILES = ("network.json", "trunk.onnx", "heads.npz", "table.yaml")
 
 
@@ -50,7 +50,7 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
 def _write_weights(folder: Path, trunk: bytes, arrays: dict[str, np.ndarray]) -> None:
     (folder / "trunk.onnx").write_bytes(trunk)
     halved: dict[str, Any] = {k: v.astype(np.float16) if k.endswith(".weight") else v for k, v in arrays.items()}
-    np.savez(folder / "heads.npz", **halved)
+    np.savez_compressed(folder / "heads.npz", **halved)
 
 
 def write_speller(folder: Path, trunk: bytes, arrays: dict[str, np.ndarray], phones: list[str]) -> None:

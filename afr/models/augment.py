@@ -15,9 +15,15 @@ _NOTHING = -40.0
 
 @dataclass(frozen=True)
 class AugmentSettings:
-    """`warp` is the largest factor on formant frequencies; the shares are of rows; ratios are to the loudest frame."""
+    """The shares are of rows, and ratios are to the loudest frame.
+
+    `warp` is the largest factor on all formant frequencies, and `uneven_warp` the spread of its logarithm from one
+    formant to another. `contrast` is the largest factor on the depth of the valleys, in time and in frequency.
+    """
 
     warp: float = 1.2
+    uneven_warp: float = 0.04
+    contrast: float = 1.2
     reverb_share: float = 0.25
     signal_to_noise_db: tuple[float, float] = (22.0, 65.0)
     channel_db: float = 3.0
@@ -59,7 +65,7 @@ class Augmenter:
     def __call__(self, speech: torch.Tensor, spoken: torch.Tensor, recorded: torch.Tensor) -> torch.Tensor:
         """Return the network's input for (rows, frames, bins); the masks are (rows, frames, 1)."""
         settings = self._settings
-        rows = self._warp(speech).masked_fill(~spoken, _NOTHING)
+        rows = self._vary_contrast(self._warp(speech)).masked_fill(~spoken, _NOTHING)
         rows = self._reverberate(rows - _peak(rows).clamp(min=-20))
         rows = torch.logaddexp(rows, self._noise(rows)) + self._curve(rows, settings.channel_db) + self._band(rows)
         rows = rows.masked_fill(~recorded, _NOTHING)
@@ -69,10 +75,16 @@ class Augmenter:
         return mask(mask(inputs, 2, settings.masked_bins, 2), 1, settings.masked_frames, 1 + rows.shape[1] // 100)
 
     def _warp(self, rows: torch.Tensor) -> torch.Tensor:
-        factor = self._settings.warp ** _uniform(rows, -1, 1)
+        uneven = torch.randn(len(rows), 1, 3, device=rows.device) @ self._ripples[:3] * self._settings.uneven_warp
+        factor = self._settings.warp ** _uniform(rows, -1, 1) * uneven.exp()
         source = (1127 * torch.log1p(self._hertz / factor / 700) - self._first_mel) / self._mel_step
         bins = torch.arange(rows.shape[2], device=rows.device)[:, None]
         return rows @ (1 - (source.clamp(0, rows.shape[2] - 1) - bins).abs()).clamp(min=0)
+
+    def _vary_contrast(self, rows: torch.Tensor) -> torch.Tensor:
+        level = rows.mean(dim=2, keepdim=True)
+        in_time, in_frequency = (self._settings.contrast ** _uniform(rows, -1, 1) for _ in range(2))
+        return level * in_time + (rows - level) * in_frequency
 
     def _reverberate(self, rows: torch.Tensor) -> torch.Tensor:
         time = torch.arange(rows.shape[1], device=rows.device)

@@ -6,6 +6,8 @@ import numpy as np
 
 PADDING = -1.0
 _PAUSE = 12  # frames
+# Where a word borders on other speech, it is cut off bluntly, keeps that speech, or else fades into a pause.
+_BLUNT_SHARE, _KEPT_SHARE = 0.4, 0.3
 
 
 @dataclass(frozen=True)
@@ -29,20 +31,24 @@ class Excerpts:
 
 
 class ExcerptSampler:
-    """`utterances` and `words` are (count, 2) spans of a corpus's frames; `sustained` marks the frames of vowels."""
+    """`utterances` are (count, 2) spans of a corpus's frames; `sustained` marks the frames of vowels.
+
+    `words` is (count, 3): each word's span, and how often the corpus has that word.
+    """
 
     def __init__(
         self, utterances: np.ndarray, words: np.ndarray, sustained: np.ndarray, settings: ExcerptSettings
     ) -> None:
         self._utterances, self._words, self._sustained, self._settings = utterances, words, sustained, settings
-        # Short words in running speech are reduced, unlike any word said alone.
-        self._word_odds = np.cumsum(np.clip(words[:, 1] - words[:, 0] - 10, 1, 35))
         self._vowels_before = np.append(0, np.cumsum(sustained))
         first, end = utterances[np.searchsorted(utterances[:, 1], words[:, 0], side="right")].T
         self._pause_before = words[:, 0] - np.maximum(first, np.append(0, words[:-1, 1]))
         self._pause_after = np.minimum(end, np.append(words[1:, 0], utterances[-1, 1])) - words[:, 1]
         self._joins_next = (words[:, 1] + self._pause_after < end) & (self._pause_after < _PAUSE)
         self._pauses = np.stack([words[:, 1] + 6, words[:, 1] + self._pause_after - 3], axis=1)[self._pause_after > 30]
+        # Long words beside a pause are most like words said alone. Common ones would be learnt by heart.
+        likeness = np.clip(words[:, 1] - words[:, 0] - 10, 1, 35) * np.where(self._pause_after < _PAUSE, 1, 4)
+        self._word_odds = np.cumsum(likeness * np.where(self._pause_before < _PAUSE, 1, 2.5) / words[:, 2] ** 0.75)
 
     def draw(self, frames: int, random: np.random.Generator) -> Excerpts:
         """Return rows of one length that hold about `frames` in all."""
@@ -72,7 +78,7 @@ class ExcerptSampler:
             return stretches[0] * (end - start - vowels + 5) + stretches[1] * vowels
 
         for _ in range(10):
-            first = last = int(np.searchsorted(self._word_odds, random.integers(self._word_odds[-1]), side="right"))
+            first = last = int(np.searchsorted(self._word_odds, random.uniform(0, self._word_odds[-1])))
             while self._joins_next[last] and frames(first, last + 1) < room:
                 last += 1
             if 0.65 * room < frames(first, last) < 1.1 * room:
@@ -105,9 +111,14 @@ class ExcerptSampler:
             (np.arange(start + count, length), 1, end, self._pause_after[last_word]),
         )
         for rows, direction, beyond, pause in sides:
-            rows = rows[: 0 if random.random() < 0.25 else random.integers(60)]
+            edge = random.random() if pause < _PAUSE else 1
+            rows = rows[: 0 if edge < _BLUNT_SHARE or random.random() < 0.2 else random.integers(60)]
             recorded[rows] = True
-            if pause < _PAUSE:  # Cut out of running speech: fade it, and borrow a real pause with its breaths.
+            if edge < _BLUNT_SHARE + _KEPT_SHARE:
+                further = direction * np.arange(len(rows)) / stretches.mean()
+                positions[rows] = np.clip(beyond + further, 0, len(self._sustained) - 1)
+                continue
+            if pause < _PAUSE:  # The pause is a real one, with its breaths.
                 fade = random.uniform(1, 12) if direction > 0 else random.uniform(0.5, 4)
                 log_gains[spoken] -= 2.5 * (1 - time[::-direction] / fade).clip(0)
                 if not len(self._pauses):

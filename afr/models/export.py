@@ -10,7 +10,7 @@ from onnx import helper, numpy_helper
 
 from afr.models.network import Trunk
 
-_BLOCK = 128
+_BLOCKS = (128, 64, 32)
 
 
 def export_trunk(trunk: Trunk, inputs: int) -> bytes:
@@ -36,12 +36,13 @@ def _quantise(graph: onnx.GraphProto) -> None:
         tensor = weights[node.input[1]]
         matrix = numpy_helper.to_array(tensor)
         depth, width = matrix.shape
-        blocks = np.pad(matrix.T, ((0, 0), (0, -depth % _BLOCK))).reshape(width, -1, _BLOCK)
+        block = min(_BLOCKS, key=lambda size: -depth % size)  # Padding costs both space and time.
+        blocks = np.pad(matrix.T, ((0, 0), (0, -depth % block))).reshape(width, -1, block)
         scales = np.maximum(np.abs(blocks).max(axis=2), 1e-12) / 127
         tensor.CopyFrom(
             numpy_helper.from_array((np.rint(blocks / scales[..., None]) + 128).astype(np.uint8), tensor.name)
         )
         graph.initializer.append(numpy_helper.from_array(scales.astype(np.float32).ravel(), f"{tensor.name}_scales"))
-        shape = {"K": depth, "N": width, "bits": 8, "block_size": _BLOCK, "accuracy_level": 4}
+        shape = {"K": depth, "N": width, "bits": 8, "block_size": block, "accuracy_level": 4}
         inputs = [*node.input, f"{tensor.name}_scales"]
         node.CopyFrom(helper.make_node("MatMulNBits", inputs, node.output, node.name, domain="com.microsoft", **shape))

@@ -6,15 +6,37 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+_GATE_REACH = 3
+
 
 @dataclass(frozen=True)
 class NetworkSettings:
-    """`channels` > 0 starts with convolutions over time and frequency, on two filterbank frames a step."""
+    """`channels` > 0 starts with convolutions over time and frequency, on two filterbank frames a step.
+
+    Two of those shrink the picture, and `spectral_blocks` more follow. Then come a block for each of the `dilations`,
+    and the `gated_blocks`.
+    """
 
     width: int = 256
     dilations: tuple[int, ...] = (1, 2, 1, 3, 1, 4)
     channels: int = 24
+    spectral_blocks: int = 0
+    gated_blocks: int = 0
     dropout: float = 0.0
+
+    @property
+    def reach(self) -> int:
+        """The steps on either side that can affect a step."""
+        return 3 + self.spectral_blocks + sum(self.dilations) + _GATE_REACH * self.gated_blocks
+
+
+class _SpectralBlock(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.mix = nn.Conv2d(channels, channels, 3, padding=1)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return x + self.mix(x).relu()
 
 
 class _Block(nn.Module):
@@ -34,6 +56,25 @@ class _Block(nn.Module):
         return x + self.out(self.dropout(self.mix(taps).relu()))
 
 
+class _GatedBlock(nn.Module):
+    """Each value is let through by a gate of its own, which looks at the steps around it."""
+
+    def __init__(self, width: int, dropout: float) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(width)
+        self.gates, self.values, self.out = (nn.Linear(width, width) for _ in range(3))
+        self.along_time = nn.Conv2d(width, width, (2 * _GATE_REACH + 1, 1), padding=(_GATE_REACH, 0), groups=width)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        normed = self.norm(x)
+        gates = self.along_time(self.gates(normed).unsqueeze(2).permute(0, 3, 1, 2)).permute(0, 2, 3, 1).squeeze(2)
+        passed = functional.silu(gates) * self.values(normed)
+        if self.training:  # One mask serves a whole row: drawing one for each step would take a third of the time.
+            passed = passed * self.dropout(torch.ones_like(passed[:, :1]))
+        return x + self.out(passed)
+
+
 class Trunk(nn.Module):
     """Maps (batch, frames, inputs) to (batch, steps, width)."""
 
@@ -43,11 +84,16 @@ class Trunk(nn.Module):
         self.spectral = None
         if channels:
             first, second = nn.Conv2d(1, channels, (4, 5), 2, (1, 2)), nn.Conv2d(channels, channels, 3, (1, 2), 1)
-            self.spectral = nn.Sequential(first, nn.ReLU(), second, nn.ReLU()).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            further = [_SpectralBlock(channels) for _ in range(settings.spectral_blocks)]
+            self.spectral = nn.Sequential(first, nn.ReLU(), second, nn.ReLU(), *further)
+            self.spectral.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
             inputs = channels * -(-inputs // 4)
         self.project = nn.Linear(inputs, width)
-        self.blocks = nn.Sequential(*(_Block(width, dilation, settings.dropout) for dilation in settings.dilations))
-        self.dropout = nn.Dropout(settings.dropout)
+        self.blocks = nn.Sequential(
+            *(_Block(width, dilation, settings.dropout) for dilation in settings.dilations),
+            *(_GatedBlock(width, settings.dropout) for _ in range(settings.gated_blocks)),
+        )
+        self.dropout = nn.Dropout(settings.dropout if settings.dilations else 0)
         self.norm = nn.LayerNorm(width)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:

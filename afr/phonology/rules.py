@@ -5,7 +5,7 @@ lexicon at once.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple
@@ -75,6 +75,20 @@ class Phonology:
         target, left, right = (self._pattern(match[group], rule) for group in (1, 3, 4))
         # Matching the target first lets the engine skip ahead to it.
         return re.compile(f"{target}(?<={left}{target})(?={right})"), "".join(self._codes[unit] for unit in outputs)
+
+    def renamer(self, rules: Sequence[str]) -> Callable[[Sequence[int]], list[int]]:
+        """Return a function that applies rules to a whole utterance's units, across the edges of its words."""
+        rewrites = [rewrite for rule in rules if (rewrite := self._compile(rule))]
+        if uneven := [rule for rule in rules if not re.match(r"\s*(?!0 )\S+\s*->\s*(?!0 )\S+\s*/", rule)]:
+            raise InputError(f"the rule '{uneven[0]}' must put one phone in place of one")
+
+        def rename(units: Sequence[int]) -> list[int]:
+            text = "".join(chr(FIRST_CODE + unit) for unit in units)
+            for pattern, replacement in rewrites:
+                text = pattern.sub(replacement, text)
+            return [ord(code) - FIRST_CODE for code in text]
+
+        return rename
 
     def readings(self, symbol: str) -> list[str]:
         """Return the unit strings that a dictionary's phone symbol stands for; none if the table lacks it."""

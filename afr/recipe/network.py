@@ -58,8 +58,7 @@ class FeatureFolder:
         return features, sources
 
     def card(self, settings: NetworkSettings, tasks: dict[str, FrameTask]) -> NetworkCard:
-        reach = sum(settings.dilations) + 3
-        return NetworkCard(reach, tasks, self.spectral or SpectralSettings(), self.encoder)
+        return NetworkCard(settings.reach, tasks, self.spectral or SpectralSettings(), self.encoder)
 
 
 def head_arrays(network: SequenceNetwork) -> dict[str, np.ndarray]:

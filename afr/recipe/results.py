@@ -72,8 +72,8 @@ def provenance(command: str) -> str:
 
 def pretrained_note(models: Sequence[str]) -> str:
     return (
-        f"Systems marked * are built on {', '.join(sorted(set(models)))}, whose undisclosed training data may"
-        " include this test speech. They are no like-for-like comparison."
+        f"Systems marked * are built on {', '.join(sorted(set(models)))}. Whisper's undisclosed training data may"
+        " include this test speech, so they are no like-for-like comparison."
     )
 
 

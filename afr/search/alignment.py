@@ -19,6 +19,7 @@ _RULE_COST = 0.7
 _PAUSE_COST = 2.0
 _NOISE_COST = 3.0  # a frame, below the best unit
 _MISTAKE_COST = 25.0
+_PASSING_COST = 35.0  # A short word can all but vanish in quick speech, and still belongs in the tier.
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class TranscriptGraph:
             entries = [*ends, pause]
             if tolerant:
                 noise = self._chain([unit_count], GAP, entries, _MISTAKE_COST)
-                self._edges += [(noise, pause, 0), *((node, pause, _MISTAKE_COST) for node in passed)]
+                self._edges += [(noise, pause, 0), *((node, pause, _PASSING_COST) for node in passed)]
                 entries.append(noise)
             if position == len(words):
                 break
@@ -62,7 +63,7 @@ class TranscriptGraph:
                 choices.append(([unit_count], _MISTAKE_COST if choices else 0))
             ends = []
             for units, cost in choices:
-                self._edges += [(node, len(self._units), cost + _MISTAKE_COST) for node in passed]
+                self._edges += [(node, len(self._units), cost + _PASSING_COST) for node in passed]
                 ends.append(self._chain(units, position, entries, cost))
             passed = entries if tolerant else []
         self.graph = UnitGraph(self._units, self._edges, [node for node in entries if node != START])

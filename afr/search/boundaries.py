@@ -5,12 +5,10 @@ end late. A phonetician puts the boundary in the middle of the change.
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 import numba
 import numpy as np
 
-from afr.phonology.rules import Phonology
 from afr.search.alignment import GAP, Aligned
 
 _REACH = 4  # frames that a boundary may move
@@ -27,21 +25,6 @@ def sharpen(path: Sequence[Aligned], spectra: np.ndarray, closures: Collection[i
             heard.append(one)
     edges = _sharpen(np.array([0, *(one.end for one in heard)]), spectra).tolist()
     return [Aligned(one.word, one.unit, first, end) for one, first, end in zip(heard, edges, edges[1:])]
-
-
-def as_transcribed(path: Sequence[Aligned], spectra: np.ndarray, phonology: Phonology) -> list[Aligned]:
-    """Sharpen, and follow TIMIT where two words share one closure: the first word gets all of it."""
-    manners = [None, *(row[0] for row in phonology.table.rows.values()), None]
-    stops = {manners[unit] for unit in phonology.closures}
-    joined: list[Aligned] = []
-    sharpened = sharpen(path, spectra, phonology.closures)
-    for one, following in zip(sharpened, [*sharpened[1:], None]):
-        opens_word = joined and following and joined[-1].word != one.word == following.word
-        if opens_word and one.unit in phonology.closures and manners[joined[-1].unit] in stops:
-            joined[-1] = replace(joined[-1], end=one.end)
-        else:
-            joined.append(one)
-    return sharpen(joined, spectra, ())
 
 
 @numba.njit(cache=True, nogil=True)

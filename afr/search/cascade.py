@@ -3,23 +3,19 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from functools import cache
 
 import numpy as np
 
 from afr.errors import InputError
 from afr.phonology.views import PHONE, SEQUENCE
+from afr.search.familiarity import Familiarity
+from afr.search.judge import judge_words
 from afr.search.listening import LandmarkModel, Recording
 from afr.search.scorer import ScorerSettings, Spellings, ViewCombination
 from afr.search.tree import NO_BEAM, LandmarkScores, LexicalTree, Ranking
 
 SHORTEST_WORD = 0.08  # seconds
-
-
-class WordJudge(Protocol):
-    """Scores words by their spelling, with no search."""
-
-    def score(self, recording: Recording, words: Sequence[str]) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
@@ -41,14 +37,21 @@ class Stage:
     best_of: tuple[str, ...] = ()
     weights: tuple[float, ...] = ()
 
+    def is_sure(self, ranking: Ranking) -> bool:
+        return len(ranking.words) < 2 or np.exp(ranking.scores[0]) >= self.stop_at
+
 
 @dataclass(frozen=True)
 class DecoderSettings:
-    """`judges` maps a model's name to a Whisper model. The last system is the one that `afr recognize` runs."""
+    """The last system is the one that `afr recognize` runs. `judges` maps a model's name to a pretrained one.
+
+    `triples` counts the strings of three phones in the training speech.
+    """
 
     scorers: dict[str, ScorerSettings]
     systems: dict[str, list[Stage]]
     judges: dict[str, str] = field(default_factory=dict)
+    triples: dict[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for name, stages in self.systems.items():
@@ -96,14 +99,12 @@ class Decoder:
     """Models and scorers, ready to choose among one list of words. Trees are built on first use."""
 
     def __init__(
-        self,
-        models: dict[str, LandmarkModel],
-        judges: dict[str, WordJudge],
-        scorers: dict[str, ScorerSettings],
-        lexicon: dict[str, list[tuple[str, ...]]],
+        self, models: dict[str, LandmarkModel], settings: DecoderSettings, lexicon: dict[str, list[tuple[str, ...]]]
     ) -> None:
-        self.models, self.judges, self.scorers = models, judges, scorers
+        self.models, self.judges, self.scorers = models, settings.judges, dict(settings.scorers)
         self.words, self.pronunciations = list(lexicon), list(lexicon.values())
+        familiarity = Familiarity(settings.triples)
+        self._familiarity = cache(lambda word: familiarity(self.pronunciations[word][0]))
         self._spellings: dict[tuple, Spellings] = {}
         self._trees: dict[tuple, LexicalTree] = {}
         self._combinations: dict[str, ViewCombination] = {}
@@ -137,13 +138,20 @@ class Decoder:
         if own.model in self.judges:
             if cohort is None:
                 raise InputError(f"the scorer '{scorer}' can only rescore a cohort; put a search before it")
-            return Ranking.of(cohort, self.judges[own.model].score(recording, [self.words[w] for w in cohort])), 0
+            spellings = [self.words[word] for word in cohort]
+            return Ranking.of(
+                cohort, judge_words(self.judges[own.model], recording, spellings, own.familiarity_cost)
+            ), 0
         tree, scores = self.tree(scorer), self.landmark_scores(scorer, recording)
         if cohort is not None:
             tree = tree.restricted_to(cohort)
         count = None if stage.exhaustive or cohort is not None else stage.cohort
         ranking = tree.search(scores, count, own.rule_cost, stage.beam if count else NO_BEAM)
-        return ranking.top(count or 10_000), len(tree)
+        ranking = ranking.top(count or 10_000)
+        if own.familiarity_cost:
+            costs = own.familiarity_cost * np.array([self._familiarity(word) for word in ranking.words.tolist()])
+            ranking = Ranking.of(ranking.words, ranking.scores - costs)
+        return ranking, len(tree)
 
     def gather(self, recording: Recording, stage: Stage, earlier: Evidence | None) -> tuple[Evidence, int]:
         """Run a stage's scorers. A word that is absent from one list takes that list's lowest score."""
@@ -168,7 +176,7 @@ class Decoder:
             evidence, nodes = self.gather(recording, stage, evidence)
             ranking, evidence = weigh(evidence, stage)
             costs.append(StageCost(time.process_time() - started - (recording.computing - computed), nodes))
-            if len(ranking.words) < 2 or np.exp(ranking.scores[0]) >= stage.stop_at:
+            if stage.is_sure(ranking):
                 break
         assert evidence
         return Outcome(ranking, costs, evidence)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 import numpy as np
@@ -26,10 +26,14 @@ _GAUSSIAN_SCALE = 0.3  # Frames are far from independent; this keeps costs and t
 
 @dataclass(frozen=True)
 class FlatStartSettings:
-    """`rules` names the table's phonological rules to use, or is `all`; a word takes at most `max_changes` of them."""
+    """`rules` names the table's phonological rules to use, or is `all`; a word takes at most `max_changes` of them.
+
+    `allophones` are rules that always apply to the finished alignment's units, across the edges of words too.
+    """
 
     rules: list[str]
     max_changes: int = 3
+    allophones: list[str] = field(default_factory=list)
     gaussian_passes: int = 12
     gaussian_frames: int = 300_000
     mlp_passes: int = 3

@@ -1,20 +1,14 @@
-"""Rescoring of close calls by Whisper's decoder, which also knows how common each word is."""
+"""Rescoring of close calls by a pretrained recogniser, which knows words by their spelling."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from afr.features.encoder import load_encoder
+from afr.features.encoder import load_judge
 from afr.search.listening import Recording
 
 
-@dataclass(frozen=True)
-class WhisperJudge:
-    model: str
-    padding: float = 1.0
-
-    def score(self, recording: Recording, words: Sequence[str]) -> np.ndarray:
-        samples, whisper = recording.samples(16000), load_encoder(self.model)
-        name = ("judge", self, tuple(words))
-        return recording.remember(name, lambda: whisper.word_log_probabilities(samples, words, self.padding))
+def judge_words(model: str, recording: Recording, words: Sequence[str], familiarity_cost: float) -> np.ndarray:
+    samples, judge = recording.samples(16000), load_judge(model)
+    name = ("judge", model, tuple(words), familiarity_cost)
+    return recording.remember(name, lambda: judge.score_words(samples, words, familiarity_cost))

@@ -18,6 +18,9 @@ class ScorerSettings:
 
     A score is the mean over the views of log posterior - prior_scale x log prior. Internal landmarks are weighed by
     `internal_weight`, transitions gain `crossing_bonus`, and each phonological rule costs `rule_cost`.
+
+    `familiarity_cost` is the share of a word's familiarity to the model that is taken off its score. It is not tuned:
+    a dev set of words that training never heard would always ask for more.
     """
 
     model: str
@@ -28,6 +31,7 @@ class ScorerSettings:
     internal_weight: float = 0.25
     crossing_bonus: float = -1.0
     rule_cost: float = 0.5
+    familiarity_cost: float = 0.0
 
 
 @dataclass(frozen=True)

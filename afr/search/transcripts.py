@@ -19,10 +19,10 @@ from afr.search.alignment import (
     with_noise,
     word_intervals,
 )
-from afr.search.boundaries import as_transcribed
 from afr.search.graph import STATES
+from afr.search.word_edges import as_transcribed
 
-_PRIOR_SCALE = 0.5
+_PRIOR_SCALE = 0.25
 _LOWEST = -12.0  # no one frame can rule a path out
 _BEAM = 300.0
 _POOR_FIT = 3.2  # a frame, below the best unit

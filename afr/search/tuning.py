@@ -79,6 +79,12 @@ def tune_scorer(decoder: Decoder, name: str, examples: Sequence[Example]) -> Sco
     return decoder.scorers[name]
 
 
+def _close_calls(stage: Stage, evidence: Sequence[Evidence]) -> list[Evidence]:
+    """Leave no words where the stage would end the cascade, so that a costly judge hears only the rest."""
+    sure = [stage.is_sure(weigh(own, stage)[0]) for own in evidence]
+    return [Evidence(own.words[:0], own.scores[:0]) if ends else own for own, ends in zip(evidence, sure)]
+
+
 def tune_systems(decoder: Decoder, settings: DecoderSettings, examples: Sequence[Example]) -> dict[str, list[Stage]]:
     """Return the systems with every stage's weights fitted and every `best_of` decided."""
     truths = [truth for _, truth in examples]
@@ -88,6 +94,8 @@ def tune_systems(decoder: Decoder, settings: DecoderSettings, examples: Sequence
         if stages not in done:
             stage = stages[-1]
             earlier: Sequence[Evidence | None] = fit(stages[:-1])[1] if stages[:-1] else [None] * len(examples)
+            if stages[:-1] and any(settings.scorers[name].model in settings.judges for name in stage.scorers):
+                earlier = _close_calls(*fit(stages[:-1]))
             if stage.best_of:
                 rivals = [fit((replace(settings.systems[name][0], cohort=stage.cohort),)) for name in stage.best_of]
                 done[stages] = max(rivals, key=lambda rival: sum(t in own.words for own, t in zip(rival[1], truths)))

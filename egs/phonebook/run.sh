@@ -29,6 +29,7 @@ if [ -z "$systems" ]; then
 fi
 [ "$kaldi" = false ] || wanted 'kaldi_*' || systems+=" $kaldi_systems"
 compute=(--device "$device")
+three_networks=(--dev "$exp/rough_dev" --alignment "$exp/alignment/train" "$exp"/networks/{mild,deep,fast})
 decodes=()
 scoring=()
 
@@ -109,16 +110,17 @@ if wanted 'kaldi_*' && stage 5 "train and decode with Kaldi"; then
 fi
 
 if wanted 'fast*' accurate open_vocabulary && stage 6 "fast: three networks from scratch"; then
-  for name in fast uncut mild; do
+  for name in fast deep mild; do
+    [ $name = fast ] || wanted 'fast*' accurate || continue
     configured $name "$steps/train_word_network.py" "${compute[@]}" "$exp/fbank" "$exp/alignment" "$exp/networks/$name"
   done
-  ! wanted 'fast*' || tune fast --dev "$exp/rough_dev" "$exp"/networks/{mild,uncut,fast} "$exp/fast"
+  ! wanted 'fast*' || tune fast "${three_networks[@]}" "$exp/fast"
   decode "$exp/fast" large "$fast_systems"
   [ "$corpus" = demo ] || decode "$exp/fast" all "fast_one_pass fast" --sets test
 fi
 
-if wanted accurate && stage 7 "accurate: Whisper on the close calls"; then
-  tune accurate --dev "$exp/rough_dev" "$exp"/networks/{mild,uncut,fast} "$exp/accurate"
+if wanted accurate && stage 7 "accurate: pretrained models on the close calls"; then
+  tune accurate "${three_networks[@]}" "$exp/accurate"
   decode "$exp/accurate" large accurate
   scoring+=(--pretrained "$exp/accurate")
 fi

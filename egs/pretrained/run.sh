@@ -33,7 +33,7 @@ if stage 2 "align from a flat start"; then
 fi
 
 if stage 3 "train the networks"; then
-  for name in network uncut; do
+  for name in network deep mild; do
     configured $name "$steps/train_word_network.py" --device "$device" "$exp/fbank" "$exp/alignment" "$exp/$name"
   done
 fi
@@ -44,7 +44,8 @@ fi
 
 if stage 5 "tune the decoder and its rejection"; then
   configured decoder "$steps/tune_decoder.py" --dev "$sets/dev" --dev "$exp/rough_dev" \
-    "$sets/vocabulary.txt" "$exp/uncut" "$exp/network" "$exp/english"
+    --alignment "$exp/alignment/train" \
+    "$sets/vocabulary.txt" "$exp"/{mild,deep,network} "$exp/english"
 fi
 
 if [ "$install" = true ] && stage 6 "install the model in the package"; then

@@ -32,6 +32,7 @@ phones:
   sh:         fric      palatal   voiceless
   zh:         fric      palatal   voiced
   hh:         fric      glottal   voiceless
+  hv:         fric      glottal   voiced
   ch:         affr      palatal   voiceless
   jh:         affr      palatal   voiced
   pcl:        stop      labial    voiceless
@@ -73,6 +74,7 @@ dictionary:
   er1: er
   er2: er
   er: er axr
+  hh: hh hv
 
 classes:
   VOWEL: aa ae ah ao aw ax axr ay eh er ey ih ix iy ow oy uh uw ux

@@ -1,8 +1,11 @@
 scorers:
   features: {model: fast, internal: manner place voicing, transition: manner place voicing}
-  detailed: {model: fast, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 1}
-  uncut: {model: uncut, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 1}
-  mild: {model: mild, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 1}
+  detailed: {model: fast, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 1,
+    familiarity_cost: 0.3}
+  deep: {model: deep, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 1,
+    familiarity_cost: 0.3}
+  mild: {model: mild, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 1,
+    familiarity_cost: 0.3}
 
 systems:
   fast_exhaustive: [{scorers: detailed, exhaustive: true}]
@@ -10,4 +13,4 @@ systems:
   fast_one_network:
     - &features {scorers: features, cohort: 50, beam: 10, stop_at: 0.995}
     - &detailed {scorers: detailed, stop_at: 0.99}
-  fast: [*features, *detailed, {scorers: uncut mild}]
+  fast: [*features, *detailed, {scorers: deep mild}]

@@ -1,3 +1,3 @@
 epochs: 1
 batch_frames: 2048
-network: {width: 64, dilations: [1, 2], channels: 8}
+network: {width: 64, channels: 8, spectral_blocks: 0, gated_blocks: 2}

@@ -1,3 +1,3 @@
 epochs: 3
 batch_frames: 2048
-network: {width: 128, dilations: [1, 2], channels: 8}
+network: {width: 128, channels: 8, spectral_blocks: 0, gated_blocks: 2}

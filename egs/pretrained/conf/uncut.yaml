@@ -1,7 +1,0 @@
-# A second opinion on close calls. It hears no words cut out of running speech, so it is strict about their edges.
-epochs: 10
-learning_rate: 0.003
-network: {width: 256, dilations: [1, 2, 1, 3, 1, 2], channels: 24}
-excerpts: {cut_share: 0}
-augment: {band_limit_share: 0.4, masked_bins: 8}
-head_weights: {sequence: 2, phone: 0, manner: 0, place: 0, voicing: 0, frames: 0.3}
