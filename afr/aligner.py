@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from afr.errors import InputError
 from afr.features.level import network_input, relative_to_level
 from afr.features.spectral import FRAME_SHIFT
-from afr.loading import DEFAULT_MODEL, Audio, PathLike, audio_source, load_network
+from afr.loading import DEFAULT_MODEL, Audio, PathLike, audio_source, load_networks
 from afr.pronouncing import Pronouncer, user_lexicon
 from afr.records import Interval, Seconds
 from afr.search.transcripts import align_words, choose_readings, frame_scores
@@ -31,7 +31,7 @@ def align(
     model: PathLike = DEFAULT_MODEL,
 ) -> Alignment:
     """Align a transcript, as typed, with a file or an array at `sample_rate`. `lexicon` overrides the dictionary."""
-    network, (name, load) = load_network(model, "align"), audio_source(audio, sample_rate)
+    [network], (name, load) = load_networks(model, "align"), audio_source(audio, sample_rate)
     pronouncer = Pronouncer([text], user_lexicon(lexicon, network.phonology), network.phonology)
     tokens = pronouncer.readings(text)
     if not tokens:

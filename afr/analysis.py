@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from afr.features.spectral import FRAME_SHIFT
-from afr.loading import DEFAULT_MODEL, Audio, PathLike, audio_source, load_network
+from afr.loading import DEFAULT_MODEL, Audio, PathLike, audio_source, load_networks
 from afr.models.runtime import PADDING_STEPS
 from afr.records import Interval, Seconds
 
@@ -83,15 +83,19 @@ def _without_flicker(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarra
 
 def analyze(audio: Audio, *, sample_rate: int | None = None, model: PathLike = DEFAULT_MODEL) -> Analysis:
     """Return the probability of each articulatory value and phone, for a file or for an array at `sample_rate`."""
-    network = load_network(model, "analyze")
-    samples = audio_source(audio, sample_rate)[1](network.rate)
-    duration, features = len(samples) / network.rate, network.features(samples)
-    del samples  # An hour of them outweighs the result.
-    frames, values = int(duration / FRAME_SHIFT + 0.5), {name: task.values for name, task in network.card.tasks.items()}
-    probabilities = {name: np.empty((frames, len(own)), np.float32) for name, own in values.items()}
-    first = -2 * PADDING_STEPS
-    for hidden in network.hidden_chunks(features):
-        for name, found in network.task_posteriors(hidden).items():
-            probabilities[name][max(first, 0) : first + len(found)] = found[max(-first, 0) : max(frames - first, 0)]
-        first += 2 * len(hidden)
+    networks, (_, load) = load_networks(model, "analyze"), audio_source(audio, sample_rate)
+    values, probabilities = {name: task.values for name, task in networks[0].card.tasks.items()}, {}
+    for network in networks:
+        samples = load(network.rate)
+        seconds, features = len(samples) / network.rate, network.features(samples)
+        del samples  # An hour of them outweighs the result.
+        if network is networks[0]:
+            duration, frames = seconds, int(seconds / FRAME_SHIFT + 0.5)
+            probabilities = {name: np.zeros((frames, len(own)), np.float32) for name, own in values.items()}
+        first = -2 * PADDING_STEPS
+        for hidden in network.hidden_chunks(features):
+            for name, found in network.task_posteriors(hidden).items():
+                own = found[max(-first, 0) : max(frames - first, 0)]
+                probabilities[name][max(first, 0) : first + len(found)] += own / len(networks)
+            first += 2 * len(hidden)
     return Analysis(duration, values, probabilities)

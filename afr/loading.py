@@ -40,7 +40,7 @@ def model_folder(model: PathLike, ability: str) -> Path:
     """Return the folder of a shipped or trained model, if it can do what is asked."""
     shipped = [path.name for path in SHIPPED.iterdir() if (path / "decoder.json").exists()]
     folder = SHIPPED / model if model in shipped else Path(model)
-    cards = [path for name in ("decoder.json", "network.json") if (path := folder / name).is_file()]
+    cards = [path for name in ("decoder.json", "ensemble.json", "network.json") if (path := folder / name).is_file()]
     if not cards:
         raise InputError(f"{model}: not a model; give {' or '.join(shipped)}, or a folder such as exp/demo/fast")
     if ability not in (abilities := _abilities(file_stamp(cards[0]))):
@@ -55,14 +55,15 @@ def _abilities(card: tuple[Path, int]) -> list[str]:
     return read_stamped(card[0]).get("can", [])
 
 
-def load_network(model: PathLike, ability: str) -> Network:
-    """Return the model's network; of a recogniser's several, the last."""
-    return _network(file_stamp(model_folder(model, ability)))
+def load_networks(model: PathLike, ability: str) -> list[Network]:
+    """Return the model's network, all of an ensemble's, or the last of a recogniser's."""
+    return _networks(file_stamp(model_folder(model, ability)))
 
 
 @lru_cache(4)
-def _network(stamp: tuple[Path, int]) -> Network:
+def _networks(stamp: tuple[Path, int]) -> list[Network]:
     folder = stamp[0]
-    if (folder / "decoder.json").exists():
-        folder /= Path(read_stamped(folder / "decoder.json")["networks"][-1]).name
-    return read_network(folder)
+    for card, first in ((folder / "decoder.json", -1), (folder / "ensemble.json", 0)):
+        if card.exists():
+            return [read_network(folder / Path(name).name) for name in read_stamped(card)["networks"][first:]]
+    return [read_network(folder)]

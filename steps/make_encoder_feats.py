@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write the layer outputs of a pretrained Whisper encoder, every 20 ms, as compressed archives.
+"""Write the layer outputs of a pretrained Whisper or wav2vec 2.0 encoder, every 20 ms, as compressed archives.
 
 example: steps/make_encoder_feats.py --config conf/encoder.yaml data/stp exp/stp/encoder
 """
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from afr.features.encoder import EncoderSettings, load_encoder
+from afr.features.encoder import EncoderSettings, load_pretrained
 from afr.io.settings import load_settings
 from afr.io.text import write_lines
 from afr.recipe.sets import extract_features, find_sets
@@ -23,7 +23,7 @@ def make_encoder_feats(step: Step) -> None:
     args, settings = step.args, load_settings(EncoderSettings, step.args.config)
 
     def extract(samples: np.ndarray) -> np.ndarray:
-        return load_encoder(settings.model, args.device).features(samples, settings)
+        return load_pretrained(settings.model, args.device).features(samples, settings)
 
     extract_features(step, find_sets(args.data, only=args.sets and args.sets.split()), RATE, extract, compress=True)
     write_lines(step.out / "encoder.json", [json.dumps(asdict(settings))])

@@ -18,7 +18,7 @@ from afr.io.settings import load_settings
 from afr.io.tables import read_feature_table
 from afr.io.text import write_lines
 from afr.phonology.table import SILENCE
-from afr.recipe.frames import read_frames, read_labelled_set, read_tasks, task_columns, write_decisions
+from afr.recipe.frames import read_labelled_set, read_tasks, task_columns, write_posteriors
 from afr.recipe.jobs import training_threads
 from afr.recipe.step import Step
 
@@ -57,6 +57,7 @@ def train(step: Step) -> None:
         for (task, values), column in zip(tasks.items(), combinations.T)
     }
     card, trunk = folder.card(settings.network, frame_tasks), export_trunk(trained.trunk, features.shape[1])
+    del features, corpus
     network = Network(card, trunk, head_arrays(trained), read_feature_table(args.labels / "table.yaml"))
 
     def speech_posteriors(name: str) -> dict[str, np.ndarray]:
@@ -77,12 +78,7 @@ def train(step: Step) -> None:
         frame_tasks[task] = replace(frame_tasks[task], temperature=round(float(TEMPERATURES[np.argmin(losses)]), 3))
     write_network(step.out, card, trunk, network.arrays, args.labels / "table.yaml")
     for name, own in sets.items():
-        step.write_archive(Path("posteriors", name, "feats"), speech_posteriors(name).items())
-        if name != "train":
-            frames = read_frames([step.out / "posteriors"], [own], "feats.ark")
-            step.write_archive(Path(name, "posteriors"), read_archive(step.out / "posteriors" / name / "feats.ark"))
-            for task, columns in task_columns(tasks).items():
-                write_decisions(step, "", own, task, frames[:, columns].argmax(axis=1))
+        write_posteriors(step, own, tasks, speech_posteriors(name).items())
     choices = {task: {"temperature": own.temperature} for task, own in frame_tasks.items()}
     write_lines(step.out / "system.json", [json.dumps({"choices": choices, "pretrained": folder.encoder.model})])
 

@@ -82,3 +82,26 @@ def test_bad_files_are_refused_by_name(samples, tmp_path):
     for path in tmp_path.iterdir():
         with pytest.raises(InputError, match=path.name):
             read_audio(path, 16000)
+
+
+def test_the_word_data_in_a_comment_is_no_chunk(samples, tmp_path):
+    write_wav(path := tmp_path / "a.wav", samples, 16000)
+    content, comment = path.read_bytes(), b"INFOICMT" + struct.pack("<I", 16) + b"my data set one\0"
+    path.write_bytes(content[:36] + b"LIST" + struct.pack("<I", len(comment)) + comment + content[36:])
+    assert np.array_equal(read_audio(path, 16000), samples)
+    path.write_bytes(path.read_bytes()[:-1000])
+    with pytest.raises(InputError, match="declares"):
+        read_audio(path, 16000)
+
+
+def test_padding_after_an_mp3_is_ignored(samples, tmp_path):
+    clean = read_audio(path := encode(tmp_path / "a.mp3", samples, 16000, "libmp3lame"), 16000)
+    path.write_bytes(path.read_bytes() + bytes(600))
+    assert np.array_equal(read_audio(path, 16000)[: len(clean)], clean)
+
+
+def test_a_change_of_channels_is_refused_by_name(samples, tmp_path):
+    parts = [encode(tmp_path / f"{n}.aac", np.tile(samples, (n, 1)), 16000, "aac").read_bytes() for n in (1, 2)]
+    (tmp_path / "both.aac").write_bytes(b"".join(parts))
+    with pytest.raises(InputError, match="aac: its rate or channels change"):
+        read_audio(tmp_path / "both.aac", 16000)

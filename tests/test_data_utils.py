@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import parselmouth
+import pytest
 from conftest import run
 
 from afr.io.datadir import read_data_dir, read_map, write_data_dir
@@ -43,3 +45,15 @@ def test_subsets(data_dir, tmp_path):
     run("utils/subset_data_dir.py", "--count", 7, data_dir, tmp_path / "seven")
     assert read_data_dir(tmp_path / "two") == [u for u in read_data_dir(data_dir) if u.speaker in ("s1", "s3")]
     assert len(read_data_dir(tmp_path / "seven")) == 7
+
+
+def test_combining_unlike_directories_gives_one_that_kaldi_accepts(sentences, tmp_path):
+    write_data_dir(tmp_path / "whole", [replace(sentences[0], text="")])
+    write_data_dir(tmp_path / "cut", [replace(sentences[1], recording="r", start=0.1, end=0.5)])
+    (tmp_path / "cut/utt2dur").write_text(f"{sentences[1].key} 0.4\n")
+    done = run("utils/combine_data_dirs.py", tmp_path / "all", tmp_path / "whole", tmp_path / "cut")
+    assert "utt2dur is left out" in done.stderr and not (tmp_path / "all/utt2dur").exists()
+    assert read_data_dir(tmp_path / "all")[0].end == pytest.approx(
+        parselmouth.Sound(sentences[0].source).duration, abs=1e-3
+    )
+    assert not run("utils/validate_data_dir.py", tmp_path / "all").stderr

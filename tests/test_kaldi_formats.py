@@ -117,3 +117,8 @@ def test_wer_line_equals_compute_wers(kaldi, tmp_path):
         (tmp_path / name).write_text("".join(f"u{n} {line}\n" for n, line in enumerate(lines)))
     ours = wer_line(*([line.split() for line in lines] for lines in texts.values()))
     assert ours == kaldi("compute-wer ark:ref ark:hyp", tmp_path).splitlines()[0]
+
+
+def test_a_script_from_a_pipe(tmp_path):
+    write_archive(tmp_path / "a.ark", [("a", np.ones((2, 3), np.float32)), ("b", np.zeros((1, 3), np.float32))])
+    assert [key for key, _ in read_archive(f"scp:tail -n 1 {tmp_path}/a.scp |")] == ["b"]

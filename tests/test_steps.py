@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from conftest import ROOT, run, small_conf
 
+from afr.io.archive import read_archive
 from afr.io.datadir import read_data_dir
 
 
@@ -144,3 +145,15 @@ def test_stages(recipe, tmp_path):
 )
 def test_a_wrong_call_exits_with_2(options):
     assert len(run("egs/stp/run.sh", *options, status=2).stderr.splitlines()) == 1
+
+
+def test_a_launcher_that_passes_only_path_and_restarts_its_job(sentence, tmp_path):
+    """As Kaldi's queue.pl does the one, and Slurm the other after preempting."""
+    (tmp_path / "data").mkdir()
+    (tmp_path / "start").mkdir()
+    shutil.copy(sentence.source, tmp_path / "start/a.wav")
+    (tmp_path / "data/wav.scp").write_text("a test -e tried && cat a.wav || { touch tried; kill -9 $PPID; } |\n")
+    (tmp_path / "launch").write_text('for try in 1 2; do env -i PATH="$PATH" bash "$6" 1; done\n')
+    environment = os.environ | {"AFR_START_DIR": str(tmp_path / "start")}
+    run("steps/make_feats.py", "--cmd", "bash launch", "data", "feats", cwd=tmp_path, env=environment)
+    assert (tmp_path / "start/tried").exists() and list(dict(read_archive(tmp_path / "feats/feats.scp"))) == ["a"]

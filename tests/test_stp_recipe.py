@@ -5,6 +5,7 @@ import tarfile
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import DEMO, ROOT, run, small_conf, table_rows, write_sphere
 
@@ -75,6 +76,13 @@ def test_kaldis_classifiers_and_a_pretrained_encoder(kaldi, data_dir, tmp_path):
     mean = errors(tmp_path / "a b", "datadir")
     assert max(mean["accurate"], mean["kaldi_nnet"]) < 0.8 * mean["chance"]
     assert "undisclosed training data" in (tmp_path / "a b/exp/datadir/report.html").read_text()
+    exp, source = tmp_path / "a b/exp/datadir", read_data_dir(data_dir)[0].source
+    together, *alone = (
+        afr.analyze(source, model=model).probabilities["VEL"]
+        for model in (exp / "accurate", *(exp / "networks").glob("encoder*"))
+    )
+    assert len(alone) == 3
+    np.testing.assert_allclose(together, np.mean(alone, axis=0), atol=1e-5)
 
 
 @pytest.fixture

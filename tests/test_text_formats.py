@@ -99,3 +99,11 @@ def test_praat_reads_our_textgrids_and_we_read_praats(tmp_path, command):
     call(grid, "Save as binary file", str(theirs))
     with pytest.raises(InputError, match="Save as text file"):
         read_textgrid(Path(theirs))
+
+
+def test_a_textgrid_that_praat_saved_in_latin_1(tmp_path):
+    write_textgrid(path := tmp_path / "a.TextGrid", tiers := [Tier("a", [Interval(0, 1, "café")])], 1)
+    call("Text writing preferences", "try ISO Latin-1, then UTF-16")
+    parselmouth.read(str(path)).save(str(path))
+    call("Text writing preferences", "try ASCII, then UTF-16")
+    assert b"caf\xe9" in path.read_bytes() and read_textgrid(path) == tiers

@@ -7,7 +7,7 @@ import torch
 from test_classifiers import DEVICES
 
 from afr.errors import InputError
-from afr.features.encoder import load_judge
+from afr.features.encoder import load_pretrained
 from afr.features.spectral import SpectralSettings
 from afr.io.audio import read_audio
 from afr.models import training
@@ -125,13 +125,16 @@ def test_calibration_changes_the_odds_of_the_named_value_alone():
 
 @pytest.mark.parametrize("model", ["openai/whisper-tiny", "facebook/wav2vec2-base-960h"])
 def test_a_judge_prefers_the_word_that_was_said_and_its_rivals_do_not_matter(words, model):
-    samples, judge = read_audio(Path(next(u.source for u in words if u.text == "september")), 16000), load_judge(model)
+    samples, judge = (
+        read_audio(Path(next(u.source for u in words if u.text == "september")), 16000),
+        load_pretrained(model),
+    )
     scores = judge.score_words(samples, ["december", "september", "septet", "sceptre"], 0.8)
     assert scores.argmax() == 1
     assert judge.score_words(samples, ["septet"], 0.8)[0] == pytest.approx(scores[2], abs=0.5)
 
 
 def test_whispers_familiarity_cost_favours_a_rare_word(words):
-    samples, judge = read_audio(Path(words[0].source), 16000), load_judge("openai/whisper-tiny")
+    samples, judge = read_audio(Path(words[0].source), 16000), load_pretrained("openai/whisper-tiny")
     plain, level = (judge.score_words(samples, ["you", "yew"], cost) for cost in (0, 1))
     assert level[1] - level[0] > plain[1] - plain[0] + 2

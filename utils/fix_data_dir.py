@@ -22,7 +22,7 @@ def main() -> None:
     utterances, problems = inspect_data_dir(args.data)
     bad = check_audio(utterances)
     if (args.data / "text").exists():
-        bad |= {u.key: f"{u.key}: has no transcript" for u in utterances if not u.text}
+        bad |= {u.key: f"{u.key}: has no transcript" for u in utterances if u.text is None}
     for problem in [*problems, *bad.values()]:
         print(f"fix_data_dir.py: left out: {problem}", file=sys.stderr)
     kept = [utterance for utterance in utterances if utterance.key not in bad]

@@ -22,7 +22,7 @@ def main() -> None:
     utterances, problems = inspect_data_dir(args.data)
     problems += [] if args.no_audio else check_audio(utterances).values()
     if (args.data / "text").exists():
-        problems += [f"{args.data / 'text'}: no transcript for '{u.key}'; add it" for u in utterances if not u.text]
+        problems += [f"{args.data / 'text'}: no transcript for '{u.key}'; add it" for u in utterances if u.text is None]
     for complaint in kaldi_complaints(args.data, utterances):
         print(f"validate_data_dir.py: warning: {complaint}", file=sys.stderr)
     if problems:

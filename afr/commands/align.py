@@ -11,7 +11,7 @@ from afr.errors import InputError
 from afr.io.datadir import Utterance
 from afr.io.text import read_text
 from afr.io.textgrid import Tier, write_textgrid
-from afr.loading import load_network
+from afr.loading import load_networks
 from afr.pronouncing import user_lexicon
 
 
@@ -36,7 +36,7 @@ def align_item(args: argparse.Namespace, item: Item) -> tuple[None, list[str]]:
 
 
 def run(args: argparse.Namespace) -> int:
-    user_lexicon(args.lexicon, load_network(args.model, "align").phonology)  # A bad one is reported once.
+    user_lexicon(args.lexicon, load_networks(args.model, "align")[0].phonology)  # A bad one is reported once.
     batch = Batch(args.audio)
     list(batch.run(partial(align_item, args), args.jobs))
     return batch.status

@@ -15,7 +15,7 @@ from afr.errors import InputError
 from afr.io.datadir import make_key
 from afr.io.text import format_row, write_lines
 from afr.io.textgrid import Tier, find_tier, read_textgrid, write_textgrid
-from afr.loading import audio_source, load_network
+from afr.loading import audio_source, load_networks
 
 _ROWS_AT_A_TIME = 10_000
 _TOLERATED_OVERRUN = 0.05
@@ -118,7 +118,7 @@ def analyze_item(args: argparse.Namespace, stems: list[str], item: Item) -> tupl
 def run(args: argparse.Namespace) -> int:
     if "ark" in args.format and not importlib.util.find_spec("kaldiio"):
         raise InputError("--format ark needs kaldiio; install afr with the extra [recipes]")
-    values = {name: task.values for name, task in load_network(args.model, "analyze").card.tasks.items()}
+    values = {name: task.values for name, task in load_networks(args.model, "analyze")[0].card.tasks.items()}
     batch = Batch(args.audio)
     if args.intervals and not args.intervals.exists():
         raise InputError(f"{args.intervals}: does not exist; correct --intervals")

@@ -1,12 +1,21 @@
-"""Loads models from Hugging Face. Importing this module needs the extra `whisper`."""
+"""What models from Hugging Face share. Importing this module needs the extra `whisper`."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
+from torch.nn import functional
 
 from afr.errors import InputError
+from afr.features.encoder import EncoderSettings
 from afr.models.training import has_bfloat16
+
+STEP = 320  # samples at 16 kHz
+LONGEST_STEPS = 1500
 
 
 def load_part(kind: Any, name: str, **options: Any) -> Any:
@@ -20,6 +29,46 @@ def load_part(kind: Any, name: str, **options: Any) -> Any:
     raise InputError(f"{name}: not found here or on Hugging Face; connect once, or leave out 'accurate'")
 
 
-def load_model(kind: Any, name: str, device: str) -> Any:
-    dtype = torch.bfloat16 if has_bfloat16(device) else torch.float32
-    return load_part(kind, name, use_safetensors=True, dtype=dtype).to(device).eval()
+class Pretrained(ABC):
+    """A frozen recogniser, as a source of features and as a judge between words."""
+
+    def __init__(self, kind: Any, name: str, device: str) -> None:
+        self._name, self._device = name, device
+        self._dtype = torch.bfloat16 if has_bfloat16(device) else torch.float32
+        self._model = load_part(kind, name, use_safetensors=True, dtype=self._dtype).to(device).eval()
+        self._noise = np.random.default_rng(0).standard_normal(STEP * (LONGEST_STEPS + 1)).astype(np.float32)
+
+    @cached_property
+    def _tokeniser(self) -> Any:
+        return load_part(transformers.AutoTokenizer, self._name)
+
+    @abstractmethod
+    def _layers(self, samples: np.ndarray, padding: int, depth: int) -> Sequence[torch.Tensor]:
+        """Return the input and the first layers' outputs. Step `padding` + j is centred at 10 ms + 20 ms x j."""
+
+    @abstractmethod
+    def score_words(self, samples: np.ndarray, words: Sequence[str], familiarity_cost: float) -> np.ndarray:
+        """Return a log score for each spelling."""
+
+    @torch.inference_mode()
+    def features(self, samples: np.ndarray, settings: EncoderSettings) -> np.ndarray:
+        """Return (20 ms steps, layers x width), each layer's step scaled to unit variance."""
+        depth = self._model.config.num_hidden_layers
+        if not settings.layers or not all(1 <= layer <= depth for layer in settings.layers):
+            raise InputError(f"layers: {self._name} has the layers 1 to {depth}")
+        padding, steps, pieces = int(np.clip(50 * settings.padding, 1, 250)), -(-len(samples) // STEP), []
+        overlap = 50 if steps > LONGEST_STEPS - 2 * padding else 0
+        size = LONGEST_STEPS - 2 * (padding + overlap)
+        for first in range(0, steps, size):
+            before = min(first, overlap)
+            piece = samples[STEP * (first - before) : STEP * (first + size + overlap)]
+            outputs = self._layers(piece, padding, max(settings.layers))
+            own = slice(padding + before, padding + before + min(size, steps - first))
+            pieces.append(torch.cat([_standardise(outputs[layer][0, own].float()) for layer in settings.layers], dim=1))
+        return torch.cat(pieces).cpu().numpy()
+
+
+def _standardise(values: torch.Tensor) -> torch.Tensor:
+    """A few channels are huge; clipping them keeps the others apart in an 8-bit archive."""
+    clipped = (values / values.abs().median(dim=1, keepdim=True).values).clamp(-8, 8)
+    return functional.layer_norm(clipped, clipped.shape[1:])

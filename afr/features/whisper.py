@@ -1,40 +1,29 @@
 """Runs Whisper on as much sound as there is, not on the 30 s that its library pads everything to."""
 
 from collections.abc import Sequence
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 import torch
 import transformers
 from torch.nn import functional
 
-from afr.errors import InputError
-from afr.features.encoder import EncoderSettings
-from afr.features.pretrained import load_model, load_part
+from afr.features.pretrained import LONGEST_STEPS, STEP, Pretrained, load_part
 
-RATE = 16000
-_STEP = 320
-_LONGEST_STEPS = 1500
 _WORD_PADDING = 50  # steps
 _PROMPT = ("<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>")
 
 
-class Whisper:
-    def __init__(self, name: str, device: str = "cpu") -> None:
-        self._name, self._device = name, device
-        self._model = load_model(transformers.WhisperModel, name, device)
-        self._dtype = self._model.dtype
+class Whisper(Pretrained):
+    def __init__(self, name: str, device: str) -> None:
+        super().__init__(transformers.WhisperModel, name, device)
         filters = load_part(transformers.WhisperFeatureExtractor, name).mel_filters
         self._filters = torch.tensor(filters.T, dtype=torch.float32)
-        self._noise = np.random.default_rng(0).normal(0, 1e-4, _STEP * _LONGEST_STEPS).astype(np.float32)
 
     def _layers(self, samples: np.ndarray, padding: int, depth: int) -> list[torch.Tensor]:
-        """Return the input and the first layers' outputs. Step `padding` + j is centred at 10 ms + 20 ms x j."""
         encoder = self._model.encoder
         level = samples * np.float32(0.5 / max(np.abs(samples).max(), 1e-4))
-        sound = self._noise[: _STEP * (2 * padding + -(-len(samples) // _STEP))].copy()
-        sound[_STEP * padding - _STEP // 2 :][: len(samples)] += level
+        sound = 1e-4 * self._noise[: STEP * (2 * padding + -(-len(samples) // STEP))]
+        sound[STEP * padding - STEP // 2 :][: len(samples)] += level
         power = torch.stft(torch.from_numpy(sound), 400, 160, window=torch.hann_window(400), return_complex=True)
         decades = (self._filters @ power[:, :-1].abs() ** 2).clamp(min=1e-10).log10()
         mels = ((decades.clamp(min=decades.max() - 8) + 4) / 4)[None].to(self._device, self._dtype)
@@ -45,30 +34,9 @@ class Whisper:
         return outputs
 
     @torch.inference_mode()
-    def features(self, samples: np.ndarray, settings: EncoderSettings) -> np.ndarray:
-        """Return (20 ms steps, layers x width), each layer's step scaled to unit variance."""
-        if not settings.layers or not all(1 <= layer <= len(self._model.encoder.layers) for layer in settings.layers):
-            raise InputError(f"layers: {self._name} has the layers 1 to {len(self._model.encoder.layers)}")
-        padding, steps, pieces = int(np.clip(50 * settings.padding, 1, 250)), -(-len(samples) // _STEP), []
-        overlap = 50 if steps > _LONGEST_STEPS - 2 * padding else 0
-        size = _LONGEST_STEPS - 2 * (padding + overlap)
-        for first in range(0, steps, size):
-            before = min(first, overlap)
-            outputs = self._layers(
-                samples[_STEP * (first - before) : _STEP * (first + size + overlap)], padding, max(settings.layers)
-            )
-            own = slice(padding + before, padding + before + min(size, steps - first))
-            pieces.append(torch.cat([_standardise(outputs[layer][0, own].float()) for layer in settings.layers], dim=1))
-        return torch.cat(pieces).cpu().numpy()
-
-    @cached_property
-    def _tokeniser(self) -> Any:
-        return load_part(transformers.AutoTokenizer, self._name)
-
-    @torch.inference_mode()
     def score_words(self, samples: np.ndarray, words: Sequence[str], familiarity_cost: float) -> np.ndarray:
         """A word's familiarity is its log probability when the decoder is given nothing to hear."""
-        encoder, kept = self._model.encoder, samples[: _STEP * (_LONGEST_STEPS - 2 * _WORD_PADDING)]
+        encoder, kept = self._model.encoder, samples[: STEP * (LONGEST_STEPS - 2 * _WORD_PADDING)]
         memory = encoder.layer_norm(self._layers(kept, _WORD_PADDING, len(encoder.layers))[-1])
         scores = self._word_log_probabilities(memory, words)
         if familiarity_cost:
@@ -97,9 +65,3 @@ class Whisper:
             for tokens in spellings
         ]
         return torch.stack(totals).view(len(words), 2).logsumexp(1).numpy()
-
-
-def _standardise(values: torch.Tensor) -> torch.Tensor:
-    """A few of Whisper's channels are huge; clipping them keeps the others apart in an 8-bit archive."""
-    clipped = (values / values.abs().median(dim=1, keepdim=True).values).clamp(-8, 8)
-    return functional.layer_norm(clipped, clipped.shape[1:])

@@ -40,7 +40,9 @@ def read_archive(specifier: str | Path, *, posterior_classes: int = 0) -> Iterat
     match = re.fullmatch(r"(?:\w+,)*(ark|scp)(?:,\w+)*:(.*)", specifier) if isinstance(specifier, str) else None
     kind, source = match.groups() if match else (Path(specifier).suffix[1:], str(specifier))
     if kind == "scp":
-        yield from _read_script(Path(source), posterior_classes)
+        piped = read_pipe(source).decode().splitlines() if match and is_pipe(source) else None
+        lines = read_lines(Path(source)) if piped is None else enumerate(piped, 1)
+        yield from _read_script(lines, source, posterior_classes)
         return
     with _open(source) if match else open(source, "rb") as stream:
         while key := _read_key(stream, source):
@@ -53,10 +55,12 @@ def _open(source: str) -> BinaryIO:
     return io.BytesIO(read_pipe(source)) if is_pipe(source) else open(source, "rb")
 
 
-def _read_script(path: Path, posterior_classes: int) -> Iterator[tuple[str, np.ndarray]]:
+def _read_script(
+    lines: Iterable[tuple[int, str]], path: str, posterior_classes: int
+) -> Iterator[tuple[str, np.ndarray]]:
     with ExitStack() as files:
         opened = None
-        for number, line in read_lines(path):
+        for number, line in lines:
             key, value = (line.split(None, 1) + [""])[:2]
             match = _SCP_VALUE.fullmatch(value)
             if not match or not value:

@@ -3,11 +3,11 @@
 import io
 import re
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import av
 import numpy as np
@@ -79,16 +79,25 @@ def _to_float(samples: np.ndarray) -> np.ndarray:
     return converted
 
 
+def _end_of_wav_data(stream: BinaryIO) -> int:
+    """Return where the header says that the samples end, or 0 if it does not say."""
+    stream.seek(12)
+    while len(chunk := stream.read(8)) == 8 and chunk[:4].decode("latin-1").isprintable():
+        length = int.from_bytes(chunk[4:], "little")
+        if chunk[:4] == b"data":
+            return stream.tell() + length if all(abs(length - other) > 0x100000 for other in _UNKNOWN_LENGTHS) else 0
+        stream.seek(length + length % 2, io.SEEK_CUR)
+    return 0
+
+
 def _check_declared_size(stream: BinaryIO, name: str) -> None:
     """Refuse WAV and SPHERE files that were cut short, which the decoder would pass off as whole."""
     stream.seek(0)
     head = stream.read(4096)
     size = stream.seek(0, io.SEEK_END)
     declared = 0
-    if head.startswith(b"RIFF") and (data := head.find(b"data")) > 0 and len(head) >= data + 8:
-        length = struct.unpack_from("<I", head, data + 4)[0]
-        if all(abs(length - unknown) > 0x100000 for unknown in _UNKNOWN_LENGTHS):
-            declared = data + 8 + length
+    if head.startswith(b"RIFF"):
+        declared = _end_of_wav_data(stream)
     elif head.startswith(b"NIST_1A"):
         if b"ulaw,embedded-shorten" in head:
             raise InputError(f"{name}: mu-law SPHERE compressed with shorten is not supported; unpack it with sph2pipe")
@@ -105,9 +114,27 @@ def _decode(source: str | BinaryIO, rate: int, name: str) -> np.ndarray:
             if not container.streams.audio:
                 raise InputError(f"{name}: has no sound track")
             _check_duration((container.duration or 0) / av.time_base if container.format.name != "wav" else 0, name)
-            return _collect(container.decode(audio=0), rate, name)
+            return _collect(_frames(container, name), rate, name)
     except av.FFmpegError as error:
         raise InputError(f"{name}: not readable as audio ({error.strerror}); export it again as WAV") from None
+
+
+def _frames(container: av.container.InputContainer, name: str) -> Iterator[av.AudioFrame]:
+    damage, first_form = None, None
+    for packet in container.demux(audio=0):
+        try:
+            frames = cast(list[av.AudioFrame], packet.decode())
+        except av.InvalidDataError as error:
+            if container.format.name != "mp3":
+                raise
+            frames, damage = [], error  # Tags and padding may follow an MP3's sound, but may not interrupt it.
+        for frame in frames:
+            if damage:
+                raise damage
+            form = frame.sample_rate, frame.layout.nb_channels
+            if form != (first_form := first_form or form):
+                raise InputError(f"{name}: its rate or channels change part-way; export it again as WAV")
+            yield frame
 
 
 def _check_duration(seconds: float, name: str) -> None:

@@ -117,7 +117,9 @@ def _segment(path: Path, key: str, value: str) -> tuple[str, Seconds, Seconds | 
         recording, start_text, end_text = value.split()
         start, end = float(start_text), float(end_text)
     except ValueError:
-        raise InputError(f"{path / 'segments'}: '{key}' needs a recording, a start and an end in seconds") from None
+        raise InputError(
+            f"{path / 'segments'}: '{key}' needs a recording, a start and an end, and no channel"
+        ) from None
     if not 0 <= start < math.inf or not (end == -1 or start < end < math.inf):
         raise InputError(f"{path / 'segments'}: '{key}' starts at {start} and ends at {end}; correct the times")
     return recording, start, None if end == -1 else end
@@ -131,6 +133,8 @@ def _source(path: Path, recording: str, sources: dict[str, str]) -> str:
         return source
     if found := locate(source, path):
         return str(found)
+    if (archive := re.fullmatch(r"(.+):\d+", source)) and locate(archive[1], path):
+        raise InputError(f"{path / 'wav.scp'}: '{recording}' lies in an archive; write 'wav-copy {source} - |' there")
     raise InputError(f"{path / 'wav.scp'}: the audio of '{recording}', {source}, does not exist; correct the path")
 
 

@@ -1,12 +1,11 @@
 """Recogniser folders: tuned settings in decoder.json, beside a folder for each network."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from afr.errors import InputError
-from afr.io.model import NETWORK_FILES, read_network, read_stamped, write_stamped
+from afr.io.model import copy_network, read_network, read_stamped, write_stamped
 from afr.io.settings import convert
 from afr.search.cascade import Decoder, DecoderSettings
 from afr.search.listening import LandmarkModel
@@ -34,9 +33,7 @@ class Recogniser:
 def write_recogniser(folder: Path, settings: DecoderSettings, rejection: Rejection, models: Sequence[Path]) -> None:
     networks = [path for path in models if (path / "network.json").exists()]
     for path in networks:
-        (folder / path.name).mkdir(exist_ok=True)
-        for name in NETWORK_FILES:
-            shutil.copyfile(path / name, folder / path.name / name)
+        copy_network(path, folder / path.name)
     pretrained = settings.judges or any(read_stamped(path / "network.json")["needs"] for path in networks)
     content = {"can": ["analyze", "align", "recognize"] * bool(networks), "needs": "whisper" * bool(pretrained)}
     tuned = {"networks": [path.name for path in networks], "settings": asdict(settings), "rejection": asdict(rejection)}

@@ -3,6 +3,7 @@
 import json
 import shutil
 import zipfile
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -71,6 +72,21 @@ def write_network(folder: Path, card: NetworkCard, trunk: bytes, arrays: dict[st
     write_stamped(folder / "network.json", abilities | {"card": asdict(card)})
     _write_weights(folder, trunk, arrays)
     shutil.copyfile(table, folder / "table.yaml")
+
+
+def copy_network(source: Path, target: Path) -> None:
+    target.mkdir(exist_ok=True)
+    for name in NETWORK_FILES:
+        shutil.copyfile(source / name, target / name)
+
+
+def write_ensemble(folder: Path, networks: Sequence[Path]) -> None:
+    """Write a model whose analysis is the mean of its networks'."""
+    names = [f"network_{number}" for number in range(1, len(networks) + 1)]
+    for source, name in zip(networks, names):
+        copy_network(source, folder / name)
+    pretrained = any(read_stamped(source / "network.json")["needs"] for source in networks)
+    write_stamped(folder / "ensemble.json", {"can": ["analyze"], "needs": "whisper" * pretrained, "networks": names})
 
 
 def read_network(folder: Path) -> Network:

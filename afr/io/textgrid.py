@@ -33,10 +33,12 @@ def read_textgrid(path: Path) -> list[Tier]:
     if content.startswith(b"ooBinaryFile"):
         raise InputError(f"{path}: a binary TextGrid; open it in Praat and use 'Save as text file'")
     try:
-        # Praat saves UTF-16 or UTF-8, as its settings say, and marks the former.
+        # Praat saves UTF-16, UTF-8 or Latin-1, as its settings say, and marks only the first.
         text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
     except UnicodeError:
-        raise InputError(f"{path}: neither UTF-8 nor UTF-16; open it in Praat and save it again") from None
+        text = content.decode("latin-1")
+    if text.startswith('"Praat chronological'):
+        raise InputError(f"{path}: a chronological TextGrid; open it in Praat and use 'Save as text file'")
     try:
         return _parse(token for token in _TOKEN.findall(re.sub(r"\r\n?", "\n", text)) if token[0] != "!")
     except (ValueError, StopIteration):

@@ -19,6 +19,7 @@ class AugmentSettings:
 
     `warp` is the largest factor on all formant frequencies, and `uneven_warp` the spread of its logarithm from one
     formant to another. `contrast` is the largest factor on the depth of the valleys, in time and in frequency.
+    An encoder's features get only the masks in time, and other speech at up to `other_speech` times their strength.
     """
 
     warp: float = 1.2
@@ -30,6 +31,7 @@ class AugmentSettings:
     band_limit_share: float = 0.4
     masked_bins: int = 6
     masked_frames: int = 6
+    other_speech: float = 0.0
 
 
 def _uniform(rows: torch.Tensor, low: float, high: float) -> torch.Tensor:
@@ -48,6 +50,13 @@ def mask(rows: torch.Tensor, dim: int, widest: int, count: int) -> torch.Tensor:
     for _ in range(count):
         hidden = hidden | ((places - _uniform(rows, 0, rows.shape[dim])).abs() < _uniform(rows, 0, widest / 2))
     return torch.where(hidden, rows.mean(dim=dim, keepdim=True), rows)
+
+
+def augment_encoded(rows: torch.Tensor, settings: AugmentSettings, dropout: float) -> torch.Tensor:
+    """Return (rows, steps, values) of an encoder with stretches and values hidden, and another row added faintly."""
+    rows = mask(rows, 1, settings.masked_frames // 2, 1 + rows.shape[1] // 50)
+    rows = torch.nn.functional.dropout1d(rows.mT, dropout).mT
+    return rows.addcmul(_uniform(rows, 0, settings.other_speech), rows.roll(1, 0))
 
 
 class Augmenter:

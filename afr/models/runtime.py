@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import onnxruntime
 
-from afr.features.encoder import EncoderSettings, load_encoder
+from afr.features.encoder import EncoderSettings, load_pretrained
 from afr.features.level import network_input, relative_to_level
 from afr.features.spectral import SpectralSettings, compute_features
 from afr.phonology.rules import Phonology
@@ -70,7 +70,7 @@ class Network:
 
     def features(self, samples: np.ndarray) -> np.ndarray:
         if self.card.encoder.model:
-            return load_encoder(self.card.encoder.model).features(samples, self.card.encoder)
+            return load_pretrained(self.card.encoder.model).features(samples, self.card.encoder)
         return compute_features(samples, self.card.spectral)
 
     def hidden_chunks(self, features: np.ndarray) -> Iterator[np.ndarray]:

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch.nn import functional
 
 from afr.errors import InputError
 from afr.features.spectral import SpectralSettings
-from afr.models.augment import Augmenter, AugmentSettings, mask
+from afr.models.augment import Augmenter, AugmentSettings, augment_encoded
 from afr.models.excerpts import PADDING, ExcerptSampler, ExcerptSettings
 from afr.models.network import NetworkSettings, SequenceNetwork
 from afr.models.optimiser import optimisers
@@ -104,8 +103,7 @@ def train_network(
                 inputs = augment(interpolate(drawn.positions) + log_gains, spoken, recorded)
             else:
                 inputs = interpolate(drawn.positions[:, ::2] / 2) * spoken[:, ::2]
-                inputs = mask(inputs, 1, settings.augment.masked_frames // 2, 1 + inputs.shape[1] // 50)
-                inputs = functional.dropout1d(inputs.mT, settings.network.dropout).mT
+                inputs = augment_encoded(inputs, settings.augment, settings.network.dropout)
             with mixed_precision(device):
                 logits = network(inputs)
             by_head = head_losses(logits, corpus_indices(drawn.positions))

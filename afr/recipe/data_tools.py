@@ -2,7 +2,9 @@
 
 import argparse
 import shutil
+import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from afr.errors import InputError, describe
@@ -43,8 +45,15 @@ def kaldi_complaints(path: Path, utterances: Sequence[Utterance]) -> Iterator[st
         listed = {(speaker, key) for speaker, keys in read_map(path / "spk2utt", []).items() for key in keys.split()}
         if not listed >= {(utterance.speaker, utterance.key) for utterance in utterances}:
             yield f"{path / 'spk2utt'}: does not agree with utt2spk, which afr follows"
+    if any(u.recording and u.end is None for u in utterances):
+        yield f"{path / 'segments'}: Kaldi's validator needs an end time in place of -1"
     if not sorts_by_speaker(utterances):
         yield f"{path / 'utt2spk'}: Kaldi needs the utterance ids to sort as their speakers do"
+
+
+def _with_ends(utterances: Sequence[Utterance]) -> list[Utterance]:
+    load = AudioLoader(8000)
+    return [u if u.end else replace(u, end=round(u.start + len(load(u)) / load.rate, 6)) for u in utterances]
 
 
 def write_copy(
@@ -57,7 +66,7 @@ def write_copy(
         raise InputError(f"{destination}: would have no utterances")
     partial = destination.absolute().with_name(f".{destination.absolute().name}.partial")
     shutil.rmtree(partial, ignore_errors=True)
-    write_data_dir(partial, utterances)
+    write_data_dir(partial, _with_ends(utterances) if any(u.recording for u in utterances) else utterances)
     renamed = dict(zip(old_keys or [u.key for u in utterances], (u.key for u in utterances)))
     speakers = {u.speaker: u.speaker for u in utterances}
     recordings = {u.recording or old: u.recording or u.key for old, u in zip(renamed, utterances)}
@@ -66,7 +75,12 @@ def write_copy(
             values = {
                 k: v for source in sources if (source / name).exists() for k, v in read_map(source / name, []).items()
             }
-            if lines := sorted((new, values[old]) for old, new in keys.items() if values.get(old)):
+            lines = sorted((new, values[old]) for old, new in keys.items() if values.get(old))
+            if len(lines) == len(keys):
                 write_lines(partial / name, map(" ".join, lines))
+            elif lines:
+                print(
+                    f"{destination}: {name} is left out, since it lacks some ids and Kaldi needs all", file=sys.stderr
+                )
     partial.replace(destination)
     print(f"{destination}: {len(utterances)} utterances")

@@ -5,7 +5,7 @@ A system's directory has the same archives, holding its decisions. Unlabelled fr
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -102,6 +102,18 @@ def write_decisions(step: Step, system: str, own: LabelledSet, task: str, decisi
     full = np.full(len(own.labelled), UNLABELLED, np.int32)
     full[own.labelled] = decisions
     step.write_archive(Path(system, own.name, task), own.by_utterance(full))
+
+
+def write_posteriors(
+    step: Step, own: LabelledSet, tasks: dict[str, list[str]], entries: Iterable[tuple[str, np.ndarray]]
+) -> None:
+    """Write a network's posteriors as a feature directory and, for dev and test, as a system with its decisions."""
+    step.write_archive(Path("posteriors", own.name, "feats"), entries)
+    if own.name != "train":
+        step.write_archive(Path(own.name, "posteriors"), read_archive(step.out / "posteriors" / own.name / "feats.ark"))
+        frames = read_frames([step.out / "posteriors"], [own], "feats.ark")
+        for task, columns in task_columns(tasks).items():
+            write_decisions(step, "", own, task, frames[:, columns].argmax(axis=1))
 
 
 def read_decisions(system: Path, own: LabelledSet, task: str) -> np.ndarray | None:

@@ -15,7 +15,9 @@ from afr.errors import InputError, describe
 T = TypeVar("T")
 LOCAL = "run.py"
 _JOB_VARIABLE = "AFR_JOB"
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "AFR_THREADS")
+# Kaldi's queue.pl and slurm.pl hand a job nothing but PATH.
+_PASSED_ON = ("AFR_START_DIR", "KALDI_ROOT", "PYTHONPATH", "PYTHONUTF8", "HF_HOME", "MALLOC_", "OPENBLAS_CORETYPE")
 
 
 @dataclass(frozen=True)
@@ -58,13 +60,17 @@ def run_tasks(tasks: Sequence[T], work: Callable[[T], None], request: Request, s
         _launch(min(request.jobs, pending), len(tasks), request, state, log_stem)
 
 
+def _take(mark: Path) -> bool:
+    """A job that Slurm preempted starts again from the top, and must get its own task back."""
+    job = os.environ.get(_JOB_VARIABLE, "0")
+    with suppress(FileExistsError), mark.open("x") as stream:
+        stream.write(job)
+    return mark.read_text() == job
+
+
 def _work_through(tasks: Sequence[T], work: Callable[[T], None], state: Path) -> None:
     for index, task in enumerate(tasks):
-        if (state / f"{index}.done").exists():
-            continue
-        try:
-            (state / f"{index}.taken").touch(exist_ok=False)
-        except FileExistsError:
+        if (state / f"{index}.done").exists() or not _take(state / f"{index}.taken"):
             continue
         try:
             work(task)
@@ -80,9 +86,11 @@ def _launch(count: int, total: int, request: Request, state: Path, log_stem: Pat
 
     # The arguments travel in a script, so that no launcher rewrites or reinterprets a user's path.
     script = state / "job.sh"
-    threads = " ".join(f"{name}={request.threads}" for name in _THREAD_VARIABLES)
+    values = {name: value for name, value in os.environ.items() if name.startswith(_PASSED_ON) and name.isidentifier()}
+    values |= dict.fromkeys(_THREAD_VARIABLES, str(request.threads))
+    variables = " ".join(f"{name}={shlex.quote(value)}" for name, value in values.items())
     command = shlex.join([sys.executable, os.path.abspath(sys.argv[0]), *sys.argv[1:]])
-    script.write_text(f"cd {shlex.quote(os.getcwd())} && {threads} {_JOB_VARIABLE}=$1 exec {command}\n", "utf-8")
+    script.write_text(f"cd {shlex.quote(os.getcwd())} && {variables} {_JOB_VARIABLE}=$1 exec {command}\n", "utf-8")
     launcher = shlex.split(request.cmd)
     if not launcher:
         raise InputError("--cmd is empty; give run.py, slurm.py or one of Kaldi's launchers")

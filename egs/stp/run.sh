@@ -94,9 +94,15 @@ if wanted '*fast' && stage 6 "the sequence network, from scratch"; then
   knn knn_fast posteriors "$exp/fast/posteriors"
 fi
 
-if wanted accurate && stage 7 "the sequence network, on a pretrained encoder"; then
-  configured encoder "$steps/make_encoder_feats.py" --device "$device" "$sets" "$exp/encoder"
-  configured accurate "$steps/train_frame_network.py" --device "$device" "$exp/encoder" "$exp/labels" "$exp/accurate"
+if wanted accurate && stage 7 "the sequence network, on pretrained encoders"; then
+  networks=()
+  for file in "$conf_dir"/encoder*.yaml; do
+    name=$(basename "$file" .yaml)
+    networks+=("$exp/networks/$name")
+    configured "$name" "$steps/make_encoder_feats.py" --device "$device" "$sets" "$exp/$name"
+    configured accurate "$steps/train_frame_network.py" --device "$device" "$exp/$name" "$exp/labels" "$exp/networks/$name"
+  done
+  "$steps/average_frame_networks.py" "$exp/labels" "${networks[@]}" "$exp/accurate"
 fi
 
 if stage 8 "score"; then

@@ -80,11 +80,11 @@ def hear_words(model: str, sets: str) -> tuple[float, str]:
         processor = transformers.WhisperProcessor.from_pretrained(model)
         network = transformers.WhisperForConditionalGeneration.from_pretrained(model)
     else:
-        from afr.features.encoder import load_judge
+        from afr.features.encoder import load_pretrained
         from afr.io.decoder import read_recogniser
 
         for judge in read_recogniser(Path(model)).settings.judges.values():
-            load_judge(judge).score_words(np.zeros(8000, np.float32), ["a"], 0)
+            load_pretrained(judge).score_words(np.zeros(8000, np.float32), ["a"], 0)
     hear = whisper if model == WHISPER else ours
     hear(utterances[0].source)
     started = time.perf_counter()

@@ -1,0 +1,2 @@
+model: openai/whisper-tiny
+layers: [2]
