@@ -10,6 +10,7 @@ from afr.models.runtime import PADDING_STEPS
 from afr.records import Interval, Seconds
 
 _SHORTEST_RUN = 2  # frames
+_LEAST_LEAD = 0.6  # in probability, summed over a run
 
 
 @dataclass(frozen=True)
@@ -68,16 +69,17 @@ def _runs(labels: np.ndarray) -> list[tuple[int, int]]:
 
 
 def _without_flicker(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """Give each run that is too short to be a gesture to the likelier of its neighbours."""
-    labels = labels.astype(int)
-    for first, end in _runs(labels):
-        neighbours = (
-            [labels[place] for place in (first - 1, end) if 0 <= place < len(labels)]
-            if end - first < _SHORTEST_RUN
-            else []
-        )
+    """Give a run to its likelier neighbour if it is too short to be a gesture, or hardly likelier itself."""
+    labels, firsts = labels.astype(int), np.flatnonzero(np.diff(labels, prepend=-1))
+    ends, totals = np.append(firsts[1:], len(labels)), np.add.reduceat(probabilities, firsts)
+    short = ends - firsts < _SHORTEST_RUN
+    for run in np.flatnonzero(short | (np.diff(np.sort(totals)[:, -2:]).sum(axis=1) < _LEAST_LEAD)).tolist():
+        first, end, total = firsts[run], ends[run], totals[run]
+        neighbours = [labels[place] for place in (first - 1, end) if 0 <= place < len(labels)]
         if neighbours and labels[first] not in neighbours:
-            labels[first:end] = neighbours[probabilities[first:end, neighbours].sum(axis=0).argmax()]
+            rival = max(neighbours, key=total.__getitem__)
+            if short[run] or total[labels[first]] - total[rival] < _LEAST_LEAD:
+                labels[first:end] = rival
     return labels
 
 

@@ -44,6 +44,13 @@ def test_analysis_finds_nasals_and_fricatives_and_ignores_gain_and_bandwidth(sen
     assert not afr.analyze(np.zeros(16000), sample_rate=16000).intervals("phone")
 
 
+@pytest.mark.parametrize(("middle", "labels"), [([0.45] * 3, "a"), ([0.1] * 3, "aba"), ([0.0], "a")])
+def test_a_tier_keeps_only_stretches_that_are_clear_and_long_enough(middle, labels):
+    first = np.array([0.9] * 5 + middle + [0.9] * 5)
+    analysis = afr.Analysis(len(first) / 100, {"f": ["a", "b", "sil"]}, {"f": np.c_[first, 1 - first, 0 * first]})
+    assert "".join(interval.label for interval in analysis.intervals("f")) == labels
+
+
 def test_chunks_leave_no_seam(samples, monkeypatch):
     whole = afr.analyze(samples, sample_rate=16000).probabilities["phone"]
     monkeypatch.setattr(runtime, "_CHUNK_STEPS", 37)
