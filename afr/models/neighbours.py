@@ -30,7 +30,7 @@ class NeighbourIndex:
         rotated = self._rotate(points)
         # Boxes rule out little in many dimensions, where larger products run nearer the machine's peak.
         self._order, self._starts = _partition(rotated, 128 if points.shape[1] <= 64 else 1024)
-        rotated = rotated[self._order]
+        _reorder(rotated, self._order)
         self._low, self._high = (
             np.ascontiguousarray(bound.reduceat(rotated, self._starts[:-1]).T) for bound in (np.minimum, np.maximum)
         )
@@ -39,8 +39,10 @@ class NeighbourIndex:
         self._norms = np.einsum("ij,ij->i", self._points, self._points)
 
     def _rotate(self, points: np.ndarray) -> np.ndarray:
-        chunks = range(0, len(points), _CHUNK)
-        return np.concatenate([(points[first : first + _CHUNK] - self._mean) @ self._axes for first in chunks])
+        rotated = np.empty((len(points), self._axes.shape[1]), np.float32)
+        for first in range(0, len(points), _CHUNK):
+            rotated[first : first + _CHUNK] = (points[first : first + _CHUNK] - self._mean) @ self._axes
+        return rotated
 
     def search(self, queries: np.ndarray, k: int, device: str = "cpu") -> tuple[np.ndarray, np.ndarray]:
         """Return (distances, indices), each (queries, k) and nearest first, using as many threads as BLAS may."""

@@ -42,20 +42,18 @@ class FeatureFolder:
 
     def load(self, sets: dict[str, Collection[str]]) -> tuple[np.ndarray, list[Source]]:
         """Return the features of the named utterances end to end as float16, and where each came from."""
-        matrices, sources = [], []
+        content, sources, width = bytearray(), [], 0  # It grows in place; a list would hold the corpus twice.
         for name, keys in sets.items():
             for key, matrix in read_archive(self.folder / name / "feats.scp"):
                 if key in keys:
-                    matrices.append((relative_to_level(matrix) if self.spectral else matrix).astype(np.float16))
+                    width = width or matrix.shape[1]
+                    if matrix.shape[1] != width:
+                        raise InputError(f"{self.folder}: '{key}' differs in width; make the features again")
+                    content += (relative_to_level(matrix) if self.spectral else matrix).astype(np.float16).tobytes()
                     sources.append(Source(key, len(matrix) * (1 if self.spectral else 2)))
-        if not matrices:
+        if not sources:
             raise InputError(f"{self.folder}: has features for none of the labelled utterances")
-        features = np.empty((sum(map(len, matrices)), matrices[0].shape[1]), np.float16)
-        end = len(features)
-        while matrices:  # Each matrix is freed once copied.
-            matrix = matrices.pop()
-            features[end - len(matrix) : end], end = matrix, end - len(matrix)
-        return features, sources
+        return np.frombuffer(content, np.float16).reshape(-1, width), sources
 
     def card(self, settings: NetworkSettings, tasks: dict[str, FrameTask]) -> NetworkCard:
         return NetworkCard(settings.reach, tasks, self.spectral or SpectralSettings(), self.encoder)
