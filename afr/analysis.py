@@ -70,9 +70,9 @@ def _runs(labels: np.ndarray) -> list[tuple[int, int]]:
 
 def _without_flicker(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     """Give a run to its likelier neighbour if it is too short to be a gesture, or hardly likelier itself."""
-    labels, firsts = labels.astype(int), np.flatnonzero(np.diff(labels, prepend=-1))
-    ends, totals = np.append(firsts[1:], len(labels)), np.add.reduceat(probabilities, firsts)
-    short = ends - firsts < _SHORTEST_RUN
+    labels = labels.astype(int)
+    firsts, ends = np.array(_runs(labels)).T
+    totals, short = np.add.reduceat(probabilities, firsts), ends - firsts < _SHORTEST_RUN
     for run in np.flatnonzero(short | (np.diff(np.sort(totals)[:, -2:]).sum(axis=1) < _LEAST_LEAD)).tolist():
         first, end, total = firsts[run], ends[run], totals[run]
         neighbours = [labels[place] for place in (first - 1, end) if 0 <= place < len(labels)]

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from afr.errors import InputError
-from afr.io.model import copy_network, read_network, read_stamped, write_stamped
+from afr.io.model import copy_network, is_pretrained, read_network, read_stamped, write_stamped
 from afr.io.settings import convert
 from afr.search.cascade import Decoder, DecoderSettings
 from afr.search.listening import LandmarkModel
@@ -34,7 +34,7 @@ def write_recogniser(folder: Path, settings: DecoderSettings, rejection: Rejecti
     networks = [path for path in models if (path / "network.json").exists()]
     for path in networks:
         copy_network(path, folder / path.name)
-    pretrained = settings.judges or any(read_stamped(path / "network.json")["needs"] for path in networks)
+    pretrained = settings.judges or any(map(is_pretrained, networks))
     content = {"can": ["analyze", "align", "recognize"] * bool(networks), "needs": "whisper" * bool(pretrained)}
     tuned = {"networks": [path.name for path in networks], "settings": asdict(settings), "rejection": asdict(rejection)}
     write_stamped(folder / "decoder.json", content | tuned)

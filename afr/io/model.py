@@ -74,6 +74,10 @@ def write_network(folder: Path, card: NetworkCard, trunk: bytes, arrays: dict[st
     shutil.copyfile(table, folder / "table.yaml")
 
 
+def is_pretrained(network: Path) -> bool:
+    return bool(read_stamped(network / "network.json")["needs"])
+
+
 def copy_network(source: Path, target: Path) -> None:
     target.mkdir(exist_ok=True)
     for name in NETWORK_FILES:
@@ -85,7 +89,7 @@ def write_ensemble(folder: Path, networks: Sequence[Path]) -> None:
     names = [f"network_{number}" for number in range(1, len(networks) + 1)]
     for source, name in zip(networks, names):
         copy_network(source, folder / name)
-    pretrained = any(read_stamped(source / "network.json")["needs"] for source in networks)
+    pretrained = any(map(is_pretrained, networks))
     write_stamped(folder / "ensemble.json", {"can": ["analyze"], "needs": "whisper" * pretrained, "networks": names})
 
 

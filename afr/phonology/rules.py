@@ -25,6 +25,12 @@ class Variant(NamedTuple):
     changes: int
 
 
+def _rewrite(text: str, rewrites: Sequence[tuple[re.Pattern[str], str]]) -> str:
+    for pattern, replacement in rewrites:
+        text = pattern.sub(replacement, text)
+    return text
+
+
 class Phonology:
     """The units of a table, silence first, and its rules."""
 
@@ -35,7 +41,9 @@ class Phonology:
         self.table = table
         self.units = [SILENCE, *table.rows]
         self._codes = {unit: chr(FIRST_CODE + index) for index, unit in enumerate(self.units)}
-        self.closures = {self.units.index(first) for phone, (first, second) in table.split.items() if second == phone}
+        stops = [parts for phone, parts in table.split.items() if parts[1] == phone]
+        self.closures = {self.units.index(closure) for closure, _ in stops}
+        self.releases = {self.units.index(release) for _, release in stops}
         self._trained = trained
         self._max_changes = max_changes
         if unknown := [name for name in rules if name not in table.rules]:
@@ -83,9 +91,7 @@ class Phonology:
             raise InputError(f"the rule '{uneven[0]}' must put one phone in place of one")
 
         def rename(units: Sequence[int]) -> list[int]:
-            text = "".join(chr(FIRST_CODE + unit) for unit in units)
-            for pattern, replacement in rewrites:
-                text = pattern.sub(replacement, text)
+            text = _rewrite("".join(chr(FIRST_CODE + unit) for unit in units), rewrites)
             return [ord(code) - FIRST_CODE for code in text]
 
         return rename
@@ -114,9 +120,7 @@ class Phonology:
         }
         for rewrites in self._rules:
             open_to_change = [key for key, count in changes.items() if count < self._max_changes]
-            text = "\n" + "\n".join([units for _, units in open_to_change]) + "\n"
-            for pattern, replacement in rewrites:
-                text = pattern.sub(replacement, text)
+            text = _rewrite("\n" + "\n".join([units for _, units in open_to_change]) + "\n", rewrites)
             for key, rewritten in zip(open_to_change, text.split("\n")[1:]):
                 if rewritten and rewritten != key[1]:
                     changes.setdefault((key[0], rewritten), changes[key] + 1)

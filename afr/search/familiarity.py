@@ -26,8 +26,8 @@ class Familiarity:
     def __init__(self, triples: Mapping[str, int]) -> None:
         self._counts, self._contexts = Counter[tuple[str, ...]](), Counter[tuple[str, ...]]()
         for names, count in triples.items():
-            for first in range(3):
-                phones = tuple(names.split()[first:])
+            triple = tuple(names.split())
+            for phones in (triple, triple[1:], triple[2:]):
                 self._counts[phones] += count
                 self._contexts[phones[:-1]] += count
         self._flat = 1 / max(sum(len(phones) == 1 for phones in self._counts), 1)
