@@ -142,7 +142,7 @@ if wanted 'af_*' && stage 9 "the first paper's classifiers as the decoder's scor
   frames=$exp/frames
   "$local/frame_sets.py" "$exp/alignment/train" "$sets" "$frames/sets"
   configured mfcc "$steps/make_feats.py" "$frames/sets" "$frames/mfcc"
-  "$steps/process_feats.py" --cmvn utterance --deltas --splice 4 "$frames/sets" "$frames/mfcc" "$frames/feats_9"
+  "$steps/process_feats.py" --deltas --splice 4 "$frames/sets" "$frames/mfcc" "$frames/feats_9"
   "$steps/make_labels.py" --silence "$frames/sets" "$frames/mfcc" "$frames/labels"
   configured mlp "$steps/train_mlp.py" "${compute[@]}" "$frames/feats_9" "$frames/labels" "$frames/mlp_9"
   for model in mlp:0 knn:200; do
