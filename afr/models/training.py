@@ -1,5 +1,6 @@
 """The one training loop, and the schedules of its learning rate."""
 
+import logging
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -12,6 +13,7 @@ from tqdm import tqdm
 
 from afr.io.text import replacing
 
+log = logging.getLogger("afr")
 _SECONDS_BETWEEN_CHECKPOINTS = 20
 # From the errors after each finished epoch and the share of this one that is done, to a rate; None stops training.
 Schedule = Callable[[Sequence[float], float], float | None]
@@ -104,7 +106,7 @@ def train(
     while schedule(errors, 0) is not None:
         torch.manual_seed(seed * 1000 + len(errors))
         module.train()
-        total = torch.zeros(())
+        total, started = torch.zeros(()), time.monotonic()
         label = f"{title}, epoch {len(errors) + 1}"
         for step, loss in enumerate(tqdm(losses(len(errors)), label, steps, False, disable=None if title else True)):
             for group, rate in groups:
@@ -116,6 +118,8 @@ def train(
             total = total + loss.detach()
         module.eval()
         errors.append(measure() if measure else float(total) / steps)
+        if title:
+            log.debug("%s: loss %.4f, %.0f s", label, float(total) / steps, time.monotonic() - started)
         if measure and errors[-1] <= min(errors):
             best = deepcopy(module.state_dict())
         if checkpoint and time.monotonic() - saved > _SECONDS_BETWEEN_CHECKPOINTS:

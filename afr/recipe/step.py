@@ -69,8 +69,10 @@ class Step:
         self.out = self._final.with_name(self._final.name + ".partial")
         self.scratch = self.out / ".scratch"
         self._log_stem = self._final.parent / "log" / self._final.name
-        logging.basicConfig(format=f"{Path(sys.argv[0]).name}: %(message)s")
-        log.setLevel(logging.INFO)
+        console = logging.StreamHandler()
+        console.setLevel(logging.DEBUG if jobs.in_job() else logging.INFO)  # A job's console is its log.
+        logging.basicConfig(format=f"{Path(sys.argv[0]).name}: %(message)s", handlers=[console])
+        log.setLevel(logging.DEBUG)
         run_command(lambda: work(self) if jobs.in_job() else self._run(work))
 
     def published(self, path: Path) -> Path:
