@@ -122,3 +122,4 @@ def test_wer_line_equals_compute_wers(kaldi, tmp_path):
 def test_a_script_from_a_pipe(tmp_path):
     write_archive(tmp_path / "a.ark", [("a", np.ones((2, 3), np.float32)), ("b", np.zeros((1, 3), np.float32))])
     assert [key for key, _ in read_archive(f"scp:tail -n 1 {tmp_path}/a.scp |")] == ["b"]
+    assert [key for key, _ in read_archive(rf"scp:sed 's/$/ \r\n/' {tmp_path}/a.scp |")] == ["a", "b"]

@@ -1,6 +1,7 @@
 """Kaldi archives. This module alone calls kaldiio, and only on entries whose type and size it has checked."""
 
 import io
+import os
 import re
 import struct
 import sys
@@ -14,7 +15,7 @@ from kaldiio import matio
 
 from afr.errors import InputError
 from afr.io.pipes import is_pipe, read_pipe
-from afr.io.text import read_lines, replacing, write_lines
+from afr.io.text import numbered_lines, read_lines, replacing, write_lines
 
 MAX_COLUMNS = 100_000
 _SIZED_INT = np.dtype([("size", "u1"), ("value", "<i4")])
@@ -40,8 +41,8 @@ def read_archive(specifier: str | Path, *, posterior_classes: int = 0) -> Iterat
     match = re.fullmatch(r"(?:\w+,)*(ark|scp)(?:,\w+)*:(.*)", specifier) if isinstance(specifier, str) else None
     kind, source = match.groups() if match else (Path(specifier).suffix[1:], str(specifier))
     if kind == "scp":
-        piped = read_pipe(source).decode().splitlines() if match and is_pipe(source) else None
-        lines = read_lines(Path(source)) if piped is None else enumerate(piped, 1)
+        piped = match and is_pipe(source)
+        lines = numbered_lines(os.fsdecode(read_pipe(source))) if piped else read_lines(Path(source))
         yield from _read_script(lines, source, posterior_classes)
         return
     with _open(source) if match else open(source, "rb") as stream:

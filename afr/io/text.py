@@ -27,8 +27,12 @@ def read_text(path: Path) -> str:
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    return numbered_lines(read_text(path))
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     """Yield (line number, stripped line), skipping blank lines."""
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         if stripped := line.strip():
             yield number, stripped
 
