@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from afr.errors import InputError
-from afr.io.decoder import read_recogniser
+from afr.io.decoder import Recogniser, read_recogniser
 from afr.io.lexicon import Lexicon, read_lexicon, read_word_list
 from afr.io.text import read_text
 from afr.loading import DEFAULT_MODEL, SHIPPED, Audio, PathLike, audio_source, file_stamp, model_folder
@@ -53,8 +53,8 @@ def _whole_dictionary(phonology: Phonology) -> Lexicon:
 class WordList:
     """A model, ready to choose among one list."""
 
-    def __init__(self, folder: Path, words: Sequence[str] | None, lexicon: Path | None) -> None:
-        self._recogniser = read_recogniser(folder)
+    def __init__(self, recogniser: Recogniser, words: Sequence[str] | None, lexicon: Path | None) -> None:
+        self._recogniser = recogniser
         phonology = list(self._recogniser.models.values())[-1].phonology
         own = user_lexicon(lexicon, phonology)
         self.warnings: list[str] = []
@@ -108,10 +108,15 @@ def load_word_list(words: Sequence[str] | PathLike | None, lexicon: PathLike | N
     )
 
 
+@lru_cache(2)
+def _recogniser(folder: tuple[Path, int]) -> Recogniser:
+    return read_recogniser(folder[0])
+
+
 @lru_cache(4)
 def _word_list(folder: tuple[Path, int], words: tuple | None, lexicon: tuple[Path, int] | None) -> WordList:
     listed = read_word_list(words[0]) if words and isinstance(words[0], Path) else words
-    return WordList(folder[0], listed, lexicon[0] if lexicon else None)
+    return WordList(_recogniser(folder), listed, lexicon[0] if lexicon else None)
 
 
 def recognize(

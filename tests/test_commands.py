@@ -176,6 +176,16 @@ def test_words_on_the_list_are_recognised_and_others_rejected(words):
     assert afr.recognize(np.zeros(8000), listed, sample_rate=8000).word is None
 
 
+def test_a_new_list_does_not_read_the_model_again(words, tmp_path):
+    source, model = (
+        next(u.source for u in words if u.text == "four"),
+        shutil.copytree(SHIPPED / "english", tmp_path / "m"),
+    )
+    assert afr.recognize(source, ["four", "million"], model=model).word == "four"
+    (model / "network/trunk.onnx").unlink()
+    assert afr.recognize(source, ["six", "fore"], model=model).word == "fore"
+
+
 def test_the_table_of_phrases_and_unknown_spellings(sentences, words, tmp_path):
     (tmp_path / "list").write_text("Thank you!\n=goodbye\nceptember\n")
     files = [

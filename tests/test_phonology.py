@@ -55,16 +55,16 @@ def test_unknown_labels_are_named(label, ipa):
 )  # fmt: skip
 def test_rules_add_variants_and_keep_the_dictionarys_form(phones, variant):
     phonology = Phonology(MANNER_PLACE, list(MANNER_PLACE.rules), 3)
-    variants = phonology.expand([[phones.split()]])
+    variants = phonology.variants((tuple(phones.split()),))
     assert variant.split() in [phonology.names(one.units) for one in variants]
-    assert variants[0] == (0, phonology.spell(phones.split())[0], 0)
+    assert variants[0] == (phonology.spell(phones.split())[0], 0)
 
 
 def test_rules_do_not_reach_across_words():
     phonology = Phonology(MANNER_PLACE, list(MANNER_PLACE.rules), 3)
     lexicon = [[("IH", "N")], [("S", "IH", "T")], [("IY",)], [("K", "AE", "T")]]
-    alone = {(word, *variant[1:]) for word, own in enumerate(lexicon) for variant in phonology.expand([own])}
-    assert set(phonology.expand(lexicon)) == alone
+    alone = {(n, units): count for n, own in enumerate(lexicon) for units, count in phonology.variants(tuple(own))}
+    assert phonology.expand(lexicon) == alone
 
 
 def test_allophones_reach_across_words_and_keep_the_number_of_units():

@@ -20,7 +20,6 @@ MAX_READINGS = 8
 class Variant(NamedTuple):
     """`units` holds one character a unit; `changes` counts the rules that made it."""
 
-    word: int
     units: str
     changes: int
 
@@ -54,7 +53,8 @@ class Phonology:
             if name in rules
         ]
         self._readings: dict[str, list[str]] = {}
-        self.variants = lru_cache(50_000)(lambda pronunciations: self.expand([pronunciations]))  # of one word
+        self._only_reading: dict[str, str] = {}
+        self.variants = lru_cache(50_000)(self._variants)
         self.identity = (repr(table), tuple(rules), max_changes, trained and tuple(trained))  # equal if variants are
 
     def names(self, units: str) -> list[str]:
@@ -103,15 +103,22 @@ class Phonology:
             known = [] if self._trained is None else [phone for phone in phones if phone in self._trained]
             usable = [self.table.split.get(phone, (phone,)) for phone in known or phones[:1] if phone]
             self._readings[symbol] = ["".join(self._codes[part] for part in parts) for parts in usable]
+            if len(usable) == 1:
+                [self._only_reading[symbol]] = self._readings[symbol]
         return self._readings[symbol]
 
     def spell(self, pronunciation: Sequence[str]) -> list[str]:
         """Return a pronunciation's unit strings before any rule."""
-        choices = [self._readings.get(symbol) or self.readings(symbol) for symbol in pronunciation]
-        return ["".join(parts) for parts in islice(product(*choices), MAX_READINGS)]
+        try:  # Nearly every word offers no choice, and this is three times as fast.
+            return ["".join(map(self._only_reading.__getitem__, pronunciation))]
+        except KeyError:
+            return ["".join(parts) for parts in islice(product(*map(self.readings, pronunciation)), MAX_READINGS)]
 
-    def expand(self, pronunciations: Sequence[Sequence[Sequence[str]]]) -> list[Variant]:
-        """Return every variant of every word, given each word's pronunciations.
+    def _variants(self, pronunciations: tuple[tuple[str, ...], ...]) -> list[Variant]:
+        return [Variant(units, count) for (_, units), count in self.expand([pronunciations]).items()]
+
+    def expand(self, pronunciations: Sequence[Sequence[Sequence[str]]]) -> dict[tuple[int, str], int]:
+        """Given each word's pronunciations, return the number of rules in every (word, units) that they allow.
 
         A rule applies at all its sites in a word or at none, and to the variants that earlier rules made.
         """
@@ -124,4 +131,4 @@ class Phonology:
             for key, rewritten in zip(open_to_change, text.split("\n")[1:]):
                 if rewritten and rewritten != key[1]:
                     changes.setdefault((key[0], rewritten), changes[key] + 1)
-        return [Variant(word, units, count) for (word, units), count in changes.items()]
+        return changes

@@ -44,8 +44,12 @@ class Spellings:
 
     @staticmethod
     def of(phonology: Phonology, pronunciations: Sequence[Sequence[tuple[str, ...]]]) -> "Spellings":
-        words, strings, changes = zip(*phonology.expand(pronunciations))
-        return Spellings(pad_strings(strings, FIRST_CODE), np.array(words, np.int32), np.array(changes, np.int32))
+        changes = phonology.expand(pronunciations)
+        return Spellings(
+            pad_strings([units for _, units in changes], FIRST_CODE),
+            np.array([word for word, _ in changes], np.int32),
+            np.fromiter(changes.values(), np.int32),
+        )
 
 
 class ViewCombination:

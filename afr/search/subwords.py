@@ -46,8 +46,8 @@ class SubwordDecoder:
         self, pieces: Sequence[tuple[str, ...]], bigram: np.ndarray, phonology: Phonology, settings: SubwordSettings
     ) -> None:
         self._pieces, self._names, self._beam = pieces, phonology.units, settings.beam
-        variants = [(PAUSE, chr(FIRST_CODE), 0), *phonology.expand([[piece] if piece else [] for piece in pieces])]
-        owners, strings, changes = zip(*(variant for variant in variants if variant[2] <= 1))
+        variants = {(PAUSE, chr(FIRST_CODE)): 0} | phonology.expand([[piece] if piece else [] for piece in pieces])
+        owners, strings, changes = zip(*((*key, count) for key, count in variants.items() if count <= 1))
         lengths = np.array([len(string) for string in strings])
         lasts = np.cumsum(lengths) - 1
         firsts = lasts - lengths + 1

@@ -70,8 +70,11 @@ class Ranking:
 
 def pad_strings(strings: Sequence[str], first_code: int) -> np.ndarray:
     """Return strings of at most 255 different characters as a (strings, longest) matrix of codes, padded with 255."""
-    codes = np.array(strings).view(np.uint32).reshape(len(strings), -1)
-    return np.where(codes == 0, _END, codes - first_code).astype(np.uint8)
+    lengths = np.fromiter(map(len, strings), int)
+    padded = np.full((len(strings), lengths.max()), _END, np.uint8)
+    codes = np.frombuffer("".join(strings).encode("utf-16-le"), "<u2")
+    padded[np.arange(padded.shape[1]) < lengths[:, None]] = codes - first_code
+    return padded
 
 
 class LexicalTree:
