@@ -53,7 +53,6 @@ class Phonology:
             if name in rules
         ]
         self._readings: dict[str, list[str]] = {}
-        self._only_reading: dict[str, str] = {}
         self.variants = lru_cache(50_000)(self._variants)
         self.identity = (repr(table), tuple(rules), max_changes, trained and tuple(trained))  # equal if variants are
 
@@ -103,16 +102,12 @@ class Phonology:
             known = [] if self._trained is None else [phone for phone in phones if phone in self._trained]
             usable = [self.table.split.get(phone, (phone,)) for phone in known or phones[:1] if phone]
             self._readings[symbol] = ["".join(self._codes[part] for part in parts) for parts in usable]
-            if len(usable) == 1:
-                [self._only_reading[symbol]] = self._readings[symbol]
         return self._readings[symbol]
 
     def spell(self, pronunciation: Sequence[str]) -> list[str]:
         """Return a pronunciation's unit strings before any rule."""
-        try:  # Nearly every word offers no choice, and this is three times as fast.
-            return ["".join(map(self._only_reading.__getitem__, pronunciation))]
-        except KeyError:
-            return ["".join(parts) for parts in islice(product(*map(self.readings, pronunciation)), MAX_READINGS)]
+        choices = [self._readings.get(symbol) or self.readings(symbol) for symbol in pronunciation]
+        return ["".join(parts) for parts in islice(product(*choices), MAX_READINGS)]
 
     def _variants(self, pronunciations: tuple[tuple[str, ...], ...]) -> list[Variant]:
         return [Variant(units, count) for (_, units), count in self.expand([pronunciations]).items()]
