@@ -25,6 +25,12 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def probability(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError(f"expected a probability from 0 to 1, found '{text}'")
+    return float(text)
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("afr", description="Hear how speech is made, and recognise words from that.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -63,6 +69,9 @@ def build_parser() -> argparse.ArgumentParser:
     recognize.add_argument("--words", type=Path, metavar="FILE", help="one word or phrase a line (default: all)")
     recognize.add_argument("--nbest", type=positive, default=1, metavar="N", help="rows for each recording")
     recognize.add_argument("--reject", choices=("true", "false"), default="true", help="reject speech outside the list")
+    recognize.add_argument(
+        "--min-confidence", type=probability, metavar="P", help="reject a word whose confidence is below P"
+    )
     recipe = add("recipe", "Write a runnable copy of a recipe.", "stp my_experiment")
     recipe.add_argument("name", choices=("stp", "phonebook"))
     recipe.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")
