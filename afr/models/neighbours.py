@@ -7,9 +7,10 @@ points that pass are measured directly. Equally distant points rank by index, so
 
 from concurrent.futures import ThreadPoolExecutor
 
-import numba
 import numpy as np
 from threadpoolctl import threadpool_info, threadpool_limits
+
+from afr.compiled import kernel
 
 _BOX_AXES = 32
 _QUERY_BLOCK = 512
@@ -91,7 +92,7 @@ def _partition(rotated: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     return order, np.array([*starts, len(rotated)])
 
 
-@numba.njit(cache=True)
+@kernel()
 def _reorder(points: np.ndarray, order: np.ndarray) -> None:
     """Make `points` into `points[order]` with no second copy, by following each cycle of the order."""
     placed = np.zeros(len(order), np.bool_)
@@ -106,7 +107,7 @@ def _reorder(points: np.ndarray, order: np.ndarray) -> None:
             row = order[row]
 
 
-@numba.njit(cache=True, fastmath=_FAST)
+@kernel(fastmath=_FAST)
 def _widest_axis(rotated: np.ndarray, members: np.ndarray) -> int:
     sums, squares = np.zeros(rotated.shape[1]), np.zeros(rotated.shape[1])
     for member in members:
@@ -116,7 +117,7 @@ def _widest_axis(rotated: np.ndarray, members: np.ndarray) -> int:
     return int(np.argmax(squares - sums * sums / len(members)))
 
 
-@numba.njit(cache=True, fastmath=_FAST)
+@kernel(fastmath=_FAST)
 def _box_distances(rotated: np.ndarray, low: np.ndarray, high: np.ndarray, slack: np.float32) -> np.ndarray:
     """Return a lower bound on the squared distance from each query to each leaf."""
     bounds = np.zeros((len(rotated), low.shape[1]), np.float32)
@@ -131,7 +132,7 @@ def _box_distances(rotated: np.ndarray, low: np.ndarray, high: np.ndarray, slack
     return bounds
 
 
-@numba.njit(cache=True, inline="always")
+@kernel(inline="always")
 def _replace_largest(heap: np.ndarray, key: int) -> None:
     """Put a key in place of the root of a heap that has four children a node."""
     node = 0
@@ -145,7 +146,7 @@ def _replace_largest(heap: np.ndarray, key: int) -> None:
     heap[node] = key
 
 
-@numba.njit(cache=True, nogil=True, fastmath=_FAST)
+@kernel(nogil=True, fastmath=_FAST)
 def _search_block(
     queries: np.ndarray,
     rotated: np.ndarray,
@@ -222,7 +223,7 @@ def _search_block(
     return heaps[:, :k]
 
 
-@numba.njit(cache=True)
+@kernel()
 def _small_value(values: np.ndarray, rank: int) -> float:
     """Return the rank-th smallest value, for a small rank."""
     smallest = np.full(rank, np.inf, np.float32)

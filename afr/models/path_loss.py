@@ -7,9 +7,10 @@ cross-entropy, it does not punish a boundary that is a step early, nor count a s
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-import numba
 import numpy as np
 import torch
+
+from afr.compiled import kernel
 
 _TOLERANCE = 2  # steps by which a boundary may differ from the alignment's
 
@@ -39,7 +40,7 @@ class _Given(torch.autograd.Function):
         return context.saved_tensors[0].mul_(weights[0]), None, None
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _replace_by_gradient(odds: np.ndarray, classes: np.ndarray, units: np.ndarray, crossed: np.ndarray) -> float:
     """Return one row's loss, and overwrite its (steps, classes) odds with the gradient."""
     for step in range(len(odds)):
@@ -56,7 +57,7 @@ def _replace_by_gradient(odds: np.ndarray, classes: np.ndarray, units: np.ndarra
     return every - right
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _right_paths(
     odds: np.ndarray, classes: np.ndarray, units: np.ndarray, crossed: np.ndarray
 ) -> tuple[float, np.ndarray, np.ndarray]:
@@ -93,7 +94,7 @@ def _right_paths(
     return np.log(scales).sum(), columns, shares
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(nogil=True, fastmath=True)
 def _all_paths(odds: np.ndarray, classes: np.ndarray) -> float:
     """Return the log total of all paths, and overwrite the odds with each class's share of it."""
     steps, count = len(odds), classes.shape[1]

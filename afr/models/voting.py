@@ -1,7 +1,8 @@
 """From the labels of neighbours to a decision."""
 
-import numba
 import numpy as np
+
+from afr.compiled import kernel
 
 
 def distance_weights(distances: np.ndarray) -> np.ndarray:
@@ -9,7 +10,7 @@ def distance_weights(distances: np.ndarray) -> np.ndarray:
     return 1 / np.maximum(distances, 1e-12, dtype=np.float64)
 
 
-@numba.njit(cache=True)
+@kernel()
 def _vote(labels: np.ndarray, weights: np.ndarray, ks: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:
     winners, totals = np.empty((len(ks), len(labels)), np.int32), np.zeros((len(labels), classes))
     for query in range(len(labels)):
