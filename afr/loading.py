@@ -10,6 +10,7 @@ import numpy as np
 from afr.errors import InputError
 from afr.io.audio import convert_samples, read_audio
 from afr.io.datadir import AudioLoader, Utterance
+from afr.io.limits import ANY_RECORDING, Limit
 from afr.io.model import read_network, read_stamped
 from afr.models.runtime import Network
 
@@ -20,15 +21,21 @@ DEFAULT_MODEL = "english"
 _loader = lru_cache(2)(AudioLoader)  # keeps a recording while its segments follow each other
 
 
-def audio_source(audio: Audio, sample_rate: int | None) -> tuple[str, Callable[[int], np.ndarray]]:
-    """Return a name for messages, and a function from a rate to mono samples."""
+def audio_source(
+    audio: Audio, sample_rate: int | None, *, max_seconds: float | None = None
+) -> tuple[str, Callable[[int], np.ndarray]]:
+    """Return a name for messages, and a function from a rate to mono samples.
+
+    `max_seconds` is the recogniser's limit. A file that states a greater length is refused before it is decoded.
+    """
+    limit = ANY_RECORDING if max_seconds is None else Limit(max_seconds, "give one word or phrase a recording")
     if isinstance(audio, Utterance):
-        return audio.key, lambda rate: _loader(rate)(audio)
+        return audio.key, lambda rate: _loader(rate)(audio, limit)
     if isinstance(audio, str | os.PathLike):
-        return str(audio), partial(read_audio, Path(audio))
+        return str(audio), partial(read_audio, Path(audio), limit=limit)
     if sample_rate is None:
         raise InputError("an array of samples needs sample_rate")
-    return "array", partial(convert_samples, np.asarray(audio), int(sample_rate))
+    return "array", partial(convert_samples, np.asarray(audio), int(sample_rate), limit=limit)
 
 
 def file_stamp(path: Path) -> tuple[Path, int]:

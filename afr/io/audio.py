@@ -13,8 +13,8 @@ import av
 import numpy as np
 
 from afr.errors import InputError
+from afr.io.limits import ANY_RECORDING, Limit
 
-MAX_HOURS = 6
 MIN_SECONDS = 0.025
 AUDIO_SUFFIXES = frozenset(
     (".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", ".aac", ".webm", ".aiff", ".aif", ".aifc")
@@ -38,36 +38,40 @@ def find_audio(folder: Path) -> list[Path]:
     )
 
 
-def read_audio(path: Path, rate: int) -> np.ndarray:
+def read_audio(path: Path, rate: int, limit: Limit = ANY_RECORDING) -> np.ndarray:
     """Return a file's samples at `rate`: mono float32 with full scale 1."""
     with path.open("rb") as stream:
         header = stream.read(_HEADER.size)
         length = (stream.seek(0, io.SEEK_END) - len(header)) // 2
         # The recipes' own files need no decoder, which takes longer to open one than the MFCCs take to compute.
-        if MIN_SECONDS * rate <= length <= MAX_HOURS * 3600 * rate and header == _wav_header(length, rate):
+        if MIN_SECONDS * rate <= length < 1 << 30 and header == _wav_header(length, rate):
+            limit.check(length / rate, str(path))
             stream.seek(len(header))
             return _to_float(np.frombuffer(stream.read(), "<i2", length))
         _check_declared_size(stream, str(path))
-    return _decode(str(path.absolute()), rate, str(path))
+    return _decode(str(path.absolute()), rate, str(path), limit)
 
 
-def decode_audio(content: bytes, rate: int, name: str) -> np.ndarray:
+def decode_audio(content: bytes, rate: int, name: str, limit: Limit = ANY_RECORDING) -> np.ndarray:
     """Like `read_audio`, for a file's bytes."""
     stream = io.BytesIO(content)
     _check_declared_size(stream, name)
     stream.seek(0)
-    return _decode(stream, rate, name)
+    return _decode(stream, rate, name, limit)
 
 
-def convert_samples(samples: np.ndarray, source_rate: int, rate: int, name: str = "array") -> np.ndarray:
+def convert_samples(
+    samples: np.ndarray, source_rate: int, rate: int, name: str = "array", limit: Limit = ANY_RECORDING
+) -> np.ndarray:
     """Like `read_audio`, for an array shaped (samples,), (samples, channels) or (channels, samples)."""
     if samples.ndim not in (1, 2) or samples.dtype.kind not in "fiu" or not samples.size or source_rate <= 0:
         raise InputError(f"{name}: expected numbers shaped (samples,) or (samples, channels), and a positive rate")
     channels = np.atleast_2d(samples.T if samples.shape[0] > samples.shape[-1] else samples)
+    limit.check(channels.shape[1] / source_rate, name)
     mono = _mix([_to_float(channels)], name)
     frame = av.AudioFrame.from_ndarray(mono[None], format="fltp", layout="mono")
     frame.sample_rate, frame.time_base = source_rate, Fraction(1, source_rate)
-    return _collect([frame], rate, name)
+    return _collect([frame], rate, name, limit)
 
 
 def _to_float(samples: np.ndarray) -> np.ndarray:
@@ -108,13 +112,13 @@ def _check_declared_size(stream: BinaryIO, name: str) -> None:
         raise InputError(f"{name}: its header declares {declared} bytes but it has {size}; copy or export it again")
 
 
-def _decode(source: str | BinaryIO, rate: int, name: str) -> np.ndarray:
+def _decode(source: str | BinaryIO, rate: int, name: str, limit: Limit) -> np.ndarray:
     try:
         with av.open(source, container_options=_OPEN_OPTIONS, metadata_errors="replace") as container:
             if not container.streams.audio:
                 raise InputError(f"{name}: has no sound track")
-            _check_duration((container.duration or 0) / av.time_base if container.format.name != "wav" else 0, name)
-            return _collect(_frames(container, name), rate, name)
+            limit.check((container.duration or 0) / av.time_base if container.format.name != "wav" else 0, name)
+            return _collect(_frames(container, name), rate, name, limit)
     except av.FFmpegError as error:
         raise InputError(f"{name}: not readable as audio ({error.strerror}); export it again as WAV") from None
 
@@ -137,19 +141,14 @@ def _frames(container: av.container.InputContainer, name: str) -> Iterator[av.Au
             yield frame
 
 
-def _check_duration(seconds: float, name: str) -> None:
-    if seconds > MAX_HOURS * 3600:
-        raise InputError(f"{name}: longer than the limit of {MAX_HOURS} hours; split it")
-
-
-def _collect(frames: Iterable[av.AudioFrame], rate: int, name: str) -> np.ndarray:
+def _collect(frames: Iterable[av.AudioFrame], rate: int, name: str, limit: Limit) -> np.ndarray:
     resampler = av.AudioResampler("fltp", rate=rate, frame_size=_BLOCK)
     blocks, length = [], 0
     for frame in chain(frames, [None]):
         for converted in resampler.resample(frame):
             blocks.append(converted.to_ndarray())
             length += converted.samples
-            _check_duration(length / rate, name)
+            limit.check(length / rate, name)
     if length < MIN_SECONDS * rate:
         raise InputError(f"{name}: holds {1000 * length / rate:.0f} ms of sound; at least 25 ms are needed")
     return _mix(blocks, name)

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from afr.errors import InputError
+from afr.io.limits import ANY_RECORDING, Limit
 from afr.io.pipes import is_pipe, locate, read_pipe
 from afr.io.text import read_lines, write_lines
 from afr.records import Interval, Seconds
@@ -190,15 +191,17 @@ class AudioLoader:
         self._source = ""
         self._samples = np.zeros(0, np.float32)
 
-    def __call__(self, utterance: Utterance) -> np.ndarray:
+    def __call__(self, utterance: Utterance, limit: Limit = ANY_RECORDING) -> np.ndarray:
         from afr.io.audio import decode_audio, read_audio  # PyAV takes longer to load than a skipped step runs.
 
-        source = utterance.source
+        if utterance.end:
+            limit.check(round(utterance.end - utterance.start, 6), utterance.key)
+        source, recording_limit = utterance.source, ANY_RECORDING if utterance.recording else limit
         samples = self._samples
         if source != self._source and is_pipe(source):
-            samples = decode_audio(read_pipe(source), self.rate, f"'{source}'")
+            samples = decode_audio(read_pipe(source), self.rate, f"'{source}'", recording_limit)
         elif source != self._source:
-            samples = read_audio(Path(source), self.rate)
+            samples = read_audio(Path(source), self.rate, recording_limit)
         if not utterance.recording:
             return samples
         self._source, self._samples = source, samples
@@ -209,4 +212,5 @@ class AudioLoader:
                 f"segment '{utterance.key}' ({utterance.start} to {end} s) is under 25 ms or lies outside"
                 f" {source} ({duration:.2f} s); correct its times"
             )
+        limit.check(round(end - utterance.start, 6), utterance.key)
         return samples[round(utterance.start * self.rate) : round(end * self.rate)]
