@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from afr.privacy import turn_off_telemetry
+
 if TYPE_CHECKING:
     from afr.aligner import Alignment, align
     from afr.analysis import Analysis, analyze
@@ -34,6 +36,8 @@ _MODULES = {
     "recognizer": ("Hypothesis", "Recognition", "recognize"),
     "records": ("Interval",),
 }
+
+turn_off_telemetry()
 
 
 def __getattr__(name: str) -> Any:

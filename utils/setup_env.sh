@@ -6,6 +6,7 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 venv=${AFR_VENV:-$root/.venv}
 stamp=$venv/afr-requirements.txt
+export PIP_DISABLE_PIP_VERSION_CHECK=1
 
 if [ "${1:-}" = dev ] && ! cmp -s "$root/requirements-dev.txt" "$venv/afr-requirements-dev.txt"; then
   "$venv/bin/python3" -m pip install --quiet -c "$root/requirements.txt" -r "$root/requirements-dev.txt"
