@@ -32,7 +32,7 @@ def load_pretrained(model: str, device: str = "cpu") -> "Pretrained":
         from afr.features.whisper import Whisper
     except ImportError:
         raise InputError(f"this model builds on {model}; install afr with the extra [whisper]") from None
-    kind = load_part(AutoConfig, model).model_type
+    kind = load_part(AutoConfig, model, []).model_type
     if kind not in ("whisper", "wav2vec2"):
         raise InputError(f"{model}: is a {kind} model; give a Whisper or a wav2vec 2.0")
     return Whisper(model, device) if kind == "whisper" else Wav2Vec(model, device)

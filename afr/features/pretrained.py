@@ -8,39 +8,42 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
+from safetensors import SafetensorError
 from torch.nn import functional
 
 from afr.errors import InputError
 from afr.features.encoder import EncoderSettings
+from afr.features.hub import CONFIG, WEIGHTS, model_folder
 from afr.models.training import has_bfloat16
 
 STEP = 320  # samples at 16 kHz
 LONGEST_STEPS = 1500
 
 
-def load_part(kind: Any, name: str, **options: Any) -> Any:
+def load_part(kind: Any, name: str, files: Sequence[str], **options: Any) -> Any:
+    """Load one of transformers' classes from a model's `files`."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    for local_files_only in (True, False):  # Asking the hub first would cost a second each time.
-        try:
-            return kind.from_pretrained(name, local_files_only=local_files_only, **options)
-        except (OSError, ValueError):
-            continue
-    raise InputError(f"{name}: not found here or on Hugging Face; connect once, or leave out 'accurate'")
+    folder = model_folder(name, [CONFIG, *files])
+    try:
+        return kind.from_pretrained(folder, local_files_only=True, trust_remote_code=False, **options)
+    except (OSError, ValueError, SafetensorError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{folder}: cannot be loaded ({cause}); delete it, and fetch {name} again") from None
 
 
 class Pretrained(ABC):
     """A frozen recogniser, as a source of features and as a judge between words."""
 
-    def __init__(self, kind: Any, name: str, device: str) -> None:
-        self._name, self._device = name, device
+    def __init__(self, kind: Any, name: str, device: str, tokeniser_files: Sequence[str]) -> None:
+        self._name, self._device, self._tokeniser_files = name, device, tokeniser_files
         self._dtype = torch.bfloat16 if has_bfloat16(device) else torch.float32
-        self._model = load_part(kind, name, use_safetensors=True, dtype=self._dtype).to(device).eval()
+        self._model = load_part(kind, name, [WEIGHTS], use_safetensors=True, dtype=self._dtype).to(device).eval()
         self._noise = np.random.default_rng(0).standard_normal(STEP * (LONGEST_STEPS + 1)).astype(np.float32)
 
     @cached_property
     def _tokeniser(self) -> Any:
-        return load_part(transformers.AutoTokenizer, self._name)
+        return load_part(transformers.AutoTokenizer, self._name, self._tokeniser_files)
 
     @abstractmethod
     def _layers(self, samples: np.ndarray, padding: int, depth: int) -> Sequence[torch.Tensor]:

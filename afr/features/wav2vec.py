@@ -16,7 +16,7 @@ _LOWEST = -99.0  # for a spelling with more letters than the sound has steps
 
 class Wav2Vec(Pretrained):
     def __init__(self, name: str, device: str) -> None:
-        super().__init__(transformers.Wav2Vec2ForCTC, name, device)
+        super().__init__(transformers.Wav2Vec2ForCTC, name, device, ["vocab.json", "tokenizer_config.json"])
 
     def _sound(self, samples: np.ndarray, padding: int) -> torch.Tensor:
         edge = STEP * padding + _OVERHANG

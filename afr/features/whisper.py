@@ -15,8 +15,8 @@ _PROMPT = ("<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|
 
 class Whisper(Pretrained):
     def __init__(self, name: str, device: str) -> None:
-        super().__init__(transformers.WhisperModel, name, device)
-        filters = load_part(transformers.WhisperFeatureExtractor, name).mel_filters
+        super().__init__(transformers.WhisperModel, name, device, ["tokenizer.json", "tokenizer_config.json"])
+        filters = load_part(transformers.WhisperFeatureExtractor, name, ["preprocessor_config.json"]).mel_filters
         self._filters = torch.tensor(filters.T, dtype=torch.float32)
 
     def _layers(self, samples: np.ndarray, padding: int, depth: int) -> list[torch.Tensor]:

@@ -77,8 +77,11 @@ def hear_words(model: str, sets: str) -> tuple[float, str]:
     if model == WHISPER:
         import transformers
 
-        processor = transformers.WhisperProcessor.from_pretrained(model)
-        network = transformers.WhisperForConditionalGeneration.from_pretrained(model)
+        from afr.features.hub import WEIGHTS
+        from afr.features.pretrained import load_part
+
+        processor = load_part(transformers.WhisperProcessor, model, ["preprocessor_config.json", "tokenizer.json"])
+        network = load_part(transformers.WhisperForConditionalGeneration, model, [WEIGHTS, "generation_config.json"])
     else:
         from afr.features.encoder import load_pretrained
         from afr.io.decoder import read_recogniser
