@@ -1,62 +1,74 @@
 """Any ordinary audio file as mono samples."""
 
 import io
-import re
 import struct
-from collections.abc import Iterable, Iterator
-from fractions import Fraction
-from itertools import chain
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, cast
 
 import av
 import numpy as np
 
-from afr.errors import InputError
+from afr.errors import InputError, describe
+from afr.io.folders import search_folder
+from afr.io.headers import check_whole, wav_layout
 from afr.io.limits import ANY_RECORDING, Limit
+from afr.io.pipes import read_pipe
+from afr.io.samples import array_frames, mix_and_resample, to_float
+from afr.io.timeline import Timeline, stated_seconds
 
 MIN_SECONDS = 0.025
-AUDIO_SUFFIXES = frozenset(
-    (".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", ".aac", ".webm", ".aiff", ".aif", ".aifc")
-    + (".sph", ".nist", ".au", ".caf", ".wma", ".amr", ".3gp", ".mka")
-)
-_BLOCK = 1 << 18
 _HEADER = struct.Struct("<4sI8sIHHIIHH4sI")
-# Programs that write WAV to a pipe cannot know its length, and give a figure near one of these instead.
-_UNKNOWN_LENGTHS = (0x7FFFFFFF, 0xFFFFFFFF)
+_LONGEST_PLAIN_WAV = 1 << 30  # samples
 _OPEN_OPTIONS = {"protocol_whitelist": "file", "max_size": "16384", "max_probe_packets": "1"}
+_PADDING_SECONDS = 1  # A stated length may count an encoder's padding.
+_PIPE_SHORTFALL_SECONDS = 0.5
 
 
 def find_audio(folder: Path) -> list[Path]:
-    """Return the audio files below a folder, hidden ones aside."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in AUDIO_SUFFIXES
-        and not path.is_dir()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
+    """Return the recordings below a folder, or raise if part of it cannot be searched."""
+    recordings, problems = search_folder(folder)
+    if problems:
+        raise InputError("\n".join(problems))
+    return recordings
 
 
 def read_audio(path: Path, rate: int, limit: Limit = ANY_RECORDING) -> np.ndarray:
-    """Return a file's samples at `rate`: mono float32 with full scale 1."""
-    with path.open("rb") as stream:
-        header = stream.read(_HEADER.size)
-        length = (stream.seek(0, io.SEEK_END) - len(header)) // 2
-        # The recipes' own files need no decoder, which takes longer to open one than the MFCCs take to compute.
-        if MIN_SECONDS * rate <= length < 1 << 30 and header == _wav_header(length, rate):
-            limit.check(length / rate, str(path))
-            stream.seek(len(header))
-            return _to_float(np.frombuffer(stream.read(), "<i2", length))
-        _check_declared_size(stream, str(path))
-    return _decode(str(path.absolute()), rate, str(path), limit)
+    """Return a file's samples at `rate`: mono float32 with full scale 1, on the clock that a player shows."""
+    name = str(path)
+    try:
+        with path.open("rb") as stream:
+            header = stream.read(_HEADER.size)
+            length = (stream.seek(0, io.SEEK_END) - len(header)) // 2
+            # The recipes' own files need no decoder, which takes longer to open one than the MFCCs take to compute.
+            if 0 < length < _LONGEST_PLAIN_WAV and header == _wav_header(length, rate):
+                limit.check(length / rate, name)
+                stream.seek(len(header))
+                return _long_enough(to_float(np.frombuffer(stream.read(), "<i2", length)), rate, name)
+            check_whole(stream, name)
+    except io.UnsupportedOperation:
+        raise InputError(f"{name}: is a pipe, which cannot be read twice; save it as a file") from None
+    except OSError as error:
+        raise InputError(f"{describe(error)}; give a recording that can be read") from None
+    return _decode(path, rate, name, limit)
 
 
-def decode_audio(content: bytes, rate: int, name: str, limit: Limit = ANY_RECORDING) -> np.ndarray:
-    """Like `read_audio`, for a file's bytes."""
-    stream = io.BytesIO(content)
-    _check_declared_size(stream, name)
-    stream.seek(0)
+def read_piped_audio(source: str, rate: int, limit: Limit = ANY_RECORDING) -> np.ndarray:
+    """Like `read_audio`, for what a command writes.
+
+    A program cannot go back in a pipe to correct its header. So, as in Kaldi, the sound may end before the header
+    says: a little before, or any time before if it comes from an MP3, whose length sox can only guess.
+    """
+    name, guessed = f"'{source}'", "mp3" in source.lower()
+
+    def check_header(head: bytes) -> None:
+        if not guessed and (layout := wav_layout(io.BytesIO(head))):
+            limit.check(layout.seconds - _PADDING_SECONDS, name)
+
+    stream = io.BytesIO(read_pipe(source, check_header))
+    check_whole(stream, name, shortfall=np.inf if guessed else _PIPE_SHORTFALL_SECONDS)
     return _decode(stream, rate, name, limit)
 
 
@@ -64,63 +76,48 @@ def convert_samples(
     samples: np.ndarray, source_rate: int, rate: int, name: str = "array", limit: Limit = ANY_RECORDING
 ) -> np.ndarray:
     """Like `read_audio`, for an array shaped (samples,), (samples, channels) or (channels, samples)."""
-    if samples.ndim not in (1, 2) or samples.dtype.kind not in "fiu" or not samples.size or source_rate <= 0:
-        raise InputError(f"{name}: expected numbers shaped (samples,) or (samples, channels), and a positive rate")
-    channels = np.atleast_2d(samples.T if samples.shape[0] > samples.shape[-1] else samples)
-    limit.check(channels.shape[1] / source_rate, name)
-    mono = _mix([_to_float(channels)], name)
-    frame = av.AudioFrame.from_ndarray(mono[None], format="fltp", layout="mono")
-    frame.sample_rate, frame.time_base = source_rate, Fraction(1, source_rate)
-    return _collect([frame], rate, name, limit)
+    frames = array_frames(samples, source_rate, name, limit)
+    return _long_enough(mix_and_resample(frames, rate, name, limit), rate, name)
 
 
-def _to_float(samples: np.ndarray) -> np.ndarray:
-    converted = samples.astype(np.float32)
-    if samples.dtype.kind != "f":
-        converted *= 2.0 ** (1 - 8 * samples.dtype.itemsize)
-    if samples.dtype.kind == "u":
-        converted -= 1
-    return converted
-
-
-def _end_of_wav_data(stream: BinaryIO) -> int:
-    """Return where the header says that the samples end, or 0 if it does not say."""
-    stream.seek(12)
-    while len(chunk := stream.read(8)) == 8 and chunk[:4].decode("latin-1").isprintable():
-        length = int.from_bytes(chunk[4:], "little")
-        if chunk[:4] == b"data":
-            return stream.tell() + length if all(abs(length - other) > 0x100000 for other in _UNKNOWN_LENGTHS) else 0
-        stream.seek(length + length % 2, io.SEEK_CUR)
-    return 0
-
-
-def _check_declared_size(stream: BinaryIO, name: str) -> None:
-    """Refuse WAV and SPHERE files that were cut short, which the decoder would pass off as whole."""
-    stream.seek(0)
-    head = stream.read(4096)
-    size = stream.seek(0, io.SEEK_END)
-    declared = 0
-    if head.startswith(b"RIFF"):
-        declared = _end_of_wav_data(stream)
-    elif head.startswith(b"NIST_1A"):
-        if b"ulaw,embedded-shorten" in head:
-            raise InputError(f"{name}: mu-law SPHERE compressed with shorten is not supported; unpack it with sph2pipe")
-        fields = re.findall(rb"^(?:sample_count|sample_n_bytes|channel_count) -i (\d+)", head[:1024], re.MULTILINE)
-        if b"embedded-" not in head and len(fields) == 3:
-            declared = 1024 + int(fields[0]) * int(fields[1]) * int(fields[2])
-    if declared > size + 1:
-        raise InputError(f"{name}: its header declares {declared} bytes but it has {size}; copy or export it again")
-
-
-def _decode(source: str | BinaryIO, rate: int, name: str, limit: Limit) -> np.ndarray:
+@contextmanager
+def open_container(source: Path | BinaryIO, name: str) -> Iterator[av.container.InputContainer]:
+    """Open a file that has a sound track. Whatever FFmpeg cannot read in it becomes an InputError."""
+    if not isinstance(source, Path):
+        source.seek(0)
+    file = str(source.absolute()) if isinstance(source, Path) else source
     try:
-        with av.open(source, container_options=_OPEN_OPTIONS, metadata_errors="replace") as container:
+        with av.open(file, container_options=_OPEN_OPTIONS, metadata_errors="replace") as container:
             if not container.streams.audio:
                 raise InputError(f"{name}: has no sound track")
-            limit.check((container.duration or 0) / av.time_base if container.format.name != "wav" else 0, name)
-            return _collect(_frames(container, name), rate, name, limit)
+            yield container
+    except MemoryError:
+        raise
     except av.FFmpegError as error:
         raise InputError(f"{name}: not readable as audio ({error.strerror}); export it again as WAV") from None
+
+
+def _decode(source: Path | BinaryIO, rate: int, name: str, limit: Limit) -> np.ndarray:
+    reopen, timeline = partial(open_container, source, name), Timeline()
+
+    def frames() -> Iterator[av.AudioFrame]:
+        with reopen() as container:
+            _check_stated_length(container, reopen, name, limit)
+            yield from timeline.record(container, _frames(container, name))
+
+    samples = _long_enough(mix_and_resample(frames, rate, name, limit), rate, name)
+    return timeline.place(samples, rate, name, limit)
+
+
+def _check_stated_length(container: av.container.InputContainer, reopen: Callable, name: str, limit: Limit) -> None:
+    seconds = stated_seconds(container) - _PADDING_SECONDS
+    if seconds > limit.seconds and container.format.name in ("mp3", "aac") and not container.start_time:
+        # Without a header, FFmpeg judges the length by the first bit rate. Counting packets is slower, but exact.
+        with reopen() as again:
+            for packet in again.demux(audio=0):
+                limit.check((packet.pts or 0) * float(packet.time_base) - _PADDING_SECONDS, name)
+    else:
+        limit.check(seconds, name)
 
 
 def _frames(container: av.container.InputContainer, name: str) -> Iterator[av.AudioFrame]:
@@ -141,36 +138,10 @@ def _frames(container: av.container.InputContainer, name: str) -> Iterator[av.Au
             yield frame
 
 
-def _collect(frames: Iterable[av.AudioFrame], rate: int, name: str, limit: Limit) -> np.ndarray:
-    resampler = av.AudioResampler("fltp", rate=rate, frame_size=_BLOCK)
-    blocks, length = [], 0
-    for frame in chain(frames, [None]):
-        for converted in resampler.resample(frame):
-            blocks.append(converted.to_ndarray())
-            length += converted.samples
-            limit.check(length / rate, name)
-    if length < MIN_SECONDS * rate:
-        raise InputError(f"{name}: holds {1000 * length / rate:.0f} ms of sound; at least 25 ms are needed")
-    return _mix(blocks, name)
-
-
-def _mix(blocks: list[np.ndarray], name: str) -> np.ndarray:
-    """Average (channels, samples) blocks, leaving out dead channels and flipping those in opposite phase."""
-    if not all(np.isfinite(block).all() for block in blocks):
-        raise InputError(f"{name}: holds samples that are not numbers (NaN or infinity); export it again")
-    weights = np.ones(1, np.float32)
-    if len(blocks[0]) > 1:
-        covariance = np.sum([np.cov(block, bias=True) * block.shape[1] for block in blocks], axis=0)
-        power = covariance.diagonal()
-        alive = power >= 1e-4 * power.max()
-        weights = (np.where(covariance[power.argmax()] < 0, -1, 1) * alive / alive.sum()).astype(np.float32)
-    mono = np.empty(sum(block.shape[1] for block in blocks), np.float32)
-    end = len(mono)
-    while blocks:  # Each block is freed once copied, so that a long recording is not held twice.
-        block = blocks.pop()
-        mono[end - block.shape[1] : end] = weights @ block if len(block) > 1 else block[0]
-        end -= block.shape[1]
-    return mono
+def _long_enough(samples: np.ndarray, rate: int, name: str) -> np.ndarray:
+    if len(samples) < MIN_SECONDS * rate:
+        raise InputError(f"{name}: holds {1000 * len(samples) / rate:.0f} ms of sound; at least 25 ms are needed")
+    return samples
 
 
 def _wav_header(length: int, rate: int) -> bytes:

@@ -1,6 +1,7 @@
 """Kaldi data directories."""
 
 import math
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +12,7 @@ import numpy as np
 
 from afr.errors import InputError
 from afr.io.limits import ANY_RECORDING, Limit
-from afr.io.pipes import is_pipe, locate, read_pipe
+from afr.io.pipes import is_pipe, locate
 from afr.io.text import read_lines, write_lines
 from afr.records import Interval, Seconds
 
@@ -34,7 +35,7 @@ class Utterance:
 
 
 def is_data_dir(path: Path) -> bool:
-    return (path / "wav.scp").is_file()
+    return os.path.isfile(path / "wav.scp")
 
 
 def make_key(name: str) -> str:
@@ -192,14 +193,14 @@ class AudioLoader:
         self._samples = np.zeros(0, np.float32)
 
     def __call__(self, utterance: Utterance, limit: Limit = ANY_RECORDING) -> np.ndarray:
-        from afr.io.audio import decode_audio, read_audio  # PyAV takes longer to load than a skipped step runs.
+        from afr.io.audio import read_audio, read_piped_audio  # PyAV takes longer to load than a skipped step runs.
 
         if utterance.end:
             limit.check(round(utterance.end - utterance.start, 6), utterance.key)
         source, recording_limit = utterance.source, ANY_RECORDING if utterance.recording else limit
         samples = self._samples
         if source != self._source and is_pipe(source):
-            samples = decode_audio(read_pipe(source), self.rate, f"'{source}'", recording_limit)
+            samples = read_piped_audio(source, self.rate, recording_limit)
         elif source != self._source:
             samples = read_audio(Path(source), self.rate, recording_limit)
         if not utterance.recording:

@@ -1,10 +1,16 @@
 """The values of an scp file: paths, and Kaldi's `command |` notation."""
 
+import io
 import os
+import shutil
 import subprocess
+import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from afr.errors import InputError
+
+_HEAD_BYTES = 4096
 
 
 def _start_folder() -> Path:
@@ -21,11 +27,29 @@ def is_pipe(source: str) -> bool:
     return source.endswith("|")
 
 
-def read_pipe(source: str) -> bytes:
-    """Run a command that the user wrote in an scp file or specifier. Unlike in Kaldi, failure is an error."""
-    command = ["bash", "-o", "pipefail", "-c", source[:-1]]
-    done = subprocess.run(command, cwd=_start_folder(), stdin=subprocess.DEVNULL, capture_output=True)
-    if done.returncode:
-        reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise InputError(f"the command '{source}' failed with status {done.returncode}" + (reason and f": {reason}"))
-    return done.stdout
+def read_pipe(source: str, check_head: Callable[[bytes], None] | None = None) -> bytes:
+    """Run a command that the user wrote in an scp file or specifier. Unlike in Kaldi, failure is an error.
+
+    `check_head` sees the first bytes, and can raise to spare reading the rest.
+    """
+    command, content = ["bash", "-o", "pipefail", "-c", source[:-1]], io.BytesIO()
+    with tempfile.TemporaryFile() as messages:
+        with subprocess.Popen(
+            command, cwd=_start_folder(), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=messages
+        ) as process:
+            assert process.stdout
+            try:
+                content.write(process.stdout.read(_HEAD_BYTES))
+                if check_head:
+                    check_head(content.getvalue())
+                shutil.copyfileobj(process.stdout, content)
+            except BaseException:
+                process.kill()
+                raise
+        if process.returncode:
+            messages.seek(0)
+            reason = messages.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise InputError(
+                f"the command '{source}' failed with status {process.returncode}" + (reason and f": {reason}")
+            )
+    return content.getvalue()

@@ -1,0 +1,119 @@
+"""Samples of any type, rate and number of channels, as mono float32 with full scale 1."""
+
+from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
+from itertools import chain
+
+import av
+import numpy as np
+
+from afr.errors import InputError
+from afr.io.limits import Limit
+
+Frames = Callable[[], Iterable[av.AudioFrame]]
+_BLOCK = 1 << 18
+_MOST_CHANNELS = 64
+_MOST_HELD = 120_000_000  # values: an hour of stereo at 16 kHz. More channels than that are decoded twice.
+_LOUDEST_FLOAT = 16  # Sums and filters overshoot 1, but not by this much.
+
+
+def to_float(samples: np.ndarray, full_scale: float = 2**15) -> np.ndarray:
+    converted = samples.astype(np.float32, order="C")
+    converted *= 1 / full_scale
+    if samples.dtype.kind == "u":
+        converted -= 1
+    return converted
+
+
+def _full_scale(samples: np.ndarray, name: str) -> float:
+    """Return the value that stands for 1. A wide type often holds narrower values: a list of 16-bit ones is int64."""
+    own_scale = 2.0 ** (8 * samples.dtype.itemsize - 1)
+    if samples.dtype.kind == "u":
+        if np.abs(to_float(samples, own_scale)).mean() > 0.75:
+            raise InputError(
+                f"{name}: its {samples.dtype} values do not lie around {own_scale:.0f}, which stands for silence;"
+                " give int16, or floats from -1 to 1"
+            )
+        return own_scale
+    if samples.dtype.kind == "i" and samples.dtype.itemsize <= 2:
+        return own_scale
+    peak = max(float(samples.max()), -float(samples.min()))
+    if samples.dtype.kind == "f" and (peak <= 1 or (peak <= _LOUDEST_FLOAT and (samples % 1).any())):
+        return 1
+    if not np.isfinite(peak):
+        raise _not_numbers(name)
+    if peak <= 2**15:
+        return 2**15
+    # Readers of 16- and 24-bit files fill an int32 from the top, however quiet the sound is.
+    depths = (16, 24, 32) if (samples % 256).any() else (32,)
+    return next((2.0 ** (bits - 1) for bits in depths if peak <= 2 ** (bits + 1)), 2.0**63)
+
+
+def array_frames(samples: np.ndarray, rate: int, name: str, limit: Limit) -> Frames:
+    """Return an array shaped (samples,), (samples, channels) or (channels, samples) as mono frames."""
+    if samples.ndim not in (1, 2) or samples.dtype.kind not in "fiu" or not samples.size or rate <= 0:
+        raise InputError(f"{name}: expected numbers shaped (samples,) or (samples, channels), and a positive rate")
+    channels = np.atleast_2d(samples.T if samples.shape[0] > samples.shape[-1] else samples)
+    if len(channels) > _MOST_CHANNELS:
+        raise InputError(f"{name}: has {len(channels)} channels, and the limit is {_MOST_CHANNELS}; give samples")
+    limit.check(channels.shape[1] / rate, name)
+    scale, starts = _full_scale(channels, name), range(0, channels.shape[1], _BLOCK)
+    blocks = _mixed(lambda: (to_float(channels[:, start : start + _BLOCK], scale) for start in starts), name)
+
+    def frames() -> Iterator[av.AudioFrame]:
+        for block in blocks:
+            frame = av.AudioFrame.from_ndarray(block[None], format="flt", layout="mono")
+            frame.sample_rate, frame.time_base = rate, Fraction(1, rate)
+            yield frame
+
+    return frames
+
+
+def mix_and_resample(frames: Frames, rate: int, name: str, limit: Limit) -> np.ndarray:
+    """Return the frames as one mono array at `rate`. `frames` is called again if its channels are too much to hold."""
+
+    def resampled() -> Iterator[np.ndarray]:
+        # Interleaved, because PyAV before 18.1.1 crashes on eight planes.
+        resampler, length = av.AudioResampler("flt", rate=rate, frame_size=_BLOCK), 0
+        for frame in chain(frames(), [None]):
+            for converted in resampler.resample(frame):
+                length += converted.samples
+                limit.check(length / rate, name)
+                yield converted.to_ndarray().reshape(converted.samples, -1).T.copy()
+
+    blocks = _mixed(resampled, name)
+    end = sum(map(len, blocks))
+    mono = np.empty(end, np.float32)
+    while blocks:  # Each block is freed once copied, so that a long recording is not held twice.
+        block = blocks.pop()
+        mono[end - len(block) : end] = block
+        end -= len(block)
+    return mono
+
+
+def _mixed(blocks: Callable[[], Iterable[np.ndarray]], name: str) -> list[np.ndarray]:
+    """Average (channels, samples) blocks, leaving out dead channels and flipping those in opposite phase."""
+    held, size, covariances = [], 0, []
+    for block in blocks():
+        if not np.isfinite(block).all():
+            raise _not_numbers(name)
+        held.append(block)
+        if len(block) > 1:
+            covariances.append(np.cov(block, bias=True) * block.shape[1])
+            if (size := size + block.size) > _MOST_HELD:
+                held.clear()
+    if not covariances:
+        return [block[0] for block in held]
+    covariance = np.sum(covariances, axis=0)
+    power = covariance.diagonal()
+    alive = power >= 1e-4 * power.max()
+    weights = (np.where(covariance[power.argmax()] < 0, -1, 1) * alive / alive.sum()).astype(np.float32)
+    if not held:
+        return [weights @ block for block in blocks()]
+    for index, block in enumerate(held):
+        held[index] = weights @ block
+    return held
+
+
+def _not_numbers(name: str) -> InputError:
+    return InputError(f"{name}: holds samples that are not numbers (NaN or infinity); export it again")
