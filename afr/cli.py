@@ -31,8 +31,17 @@ def probability(text: str) -> float:
     return float(text)
 
 
+class _PrintVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib import metadata  # Only here: it would slow down every other call.
+
+        print(f"afr {metadata.version('afr')}")
+        parser.exit()
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("afr", description="Hear how speech is made, and recognise words from that.")
+    parser.add_argument("--version", action=_PrintVersion, nargs=0, help="print the version and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def add(name: str, purpose: str, example: str) -> argparse.ArgumentParser:
@@ -63,7 +72,7 @@ def build_parser() -> argparse.ArgumentParser:
         "align", "Find the times of a transcript's words and phones.", 'a.wav --text "Hello, world." --out results'
     )
     align.add_argument(
-        "--text", metavar="WORDS", help="the transcript (default: STEM.txt or STEM.lab beside the audio)"
+        "--text", metavar="WORDS_OR_FILE", help="the transcript (default: STEM.txt or STEM.lab beside the audio)"
     )
     recognize = add("recognize", "Tell which word of a list each recording holds.", "recordings --words list.txt")
     recognize.add_argument("--words", type=Path, metavar="FILE", help="one word or phrase a line (default: all)")

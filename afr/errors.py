@@ -11,8 +11,10 @@ class InputError(ValueError):
     """Bad input. The message names the file, the place and the remedy."""
 
 
-def describe(error: InputError | OSError) -> str:
+def describe(error: InputError | OSError | MemoryError) -> str:
     """Return the error as a user should read it."""
+    if isinstance(error, MemoryError):
+        return "out of memory; close other programs, or give less at a time"
     if isinstance(error, OSError) and error.strerror:
         remedy = "; free some space and run again" if error.strerror.startswith(("No space", "Disk quota")) else ""
         return (f"{error.filename}: " if error.filename else "") + error.strerror + remedy
@@ -26,7 +28,7 @@ def run_command(main: Callable[[], int | None], name: str | None = None) -> NoRe
         sys.exit(main())
     except BrokenPipeError:
         sys.exit(141)
-    except (InputError, OSError) as error:
+    except (InputError, OSError, MemoryError) as error:
         for line in describe(error).splitlines():
             print(f"{name or Path(sys.argv[0]).name}: error: {line}", file=sys.stderr)
         sys.exit(1)

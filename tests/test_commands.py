@@ -108,11 +108,11 @@ def test_names_never_collide_and_a_bad_file_does_not_stop_the_batch(sentences, s
 
 
 def test_an_edited_result_is_not_overwritten(sentence, tmp_path):
-    run("afr", "analyze", sentence.source, "--out", tmp_path)
-    run("afr", "align", sentence.source, "--text", sentence.text, "--out", tmp_path)
+    align = ["afr", "align", sentence.source, "--text", sentence.text, "--out", tmp_path]
+    run(*align)
     grid = tmp_path / f"{sentence.key}.TextGrid"
     grid.write_text(edited := grid.read_text().replace("please", "PLEASE"))
-    assert "was edited" in run("afr", "analyze", sentence.source, "--out", tmp_path, status=1).stderr
+    assert "was edited" in run(*align, status=1).stderr
     assert grid.read_text() == edited
 
 

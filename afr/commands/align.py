@@ -1,18 +1,42 @@
 """afr align"""
 
 import argparse
+import os
+import re
 from functools import partial
 from pathlib import Path
 
 from afr.aligner import align
 from afr.commands.batch import Batch, Item
-from afr.commands.outputs import output
+from afr.commands.outputs import Origin, identify_recording, results
 from afr.errors import InputError
 from afr.io.datadir import Utterance
+from afr.io.praat_clock import praat_offset, to_praat
 from afr.io.text import read_text
 from afr.io.textgrid import Tier, write_textgrid
 from afr.loading import load_networks
 from afr.pronouncing import user_lexicon
+
+_TEXT_SUFFIXES = (".txt", ".lab", ".text", ".trn", "")
+_FILE_NAME = re.compile(
+    r"(~|\.{0,2})/\S+|.*\w\.(txt|lab|text|trn|textgrid|eaf|srt|vtt|docx?|rtf|[ct]sv|json)", re.IGNORECASE
+)
+
+
+def given_text(text: str) -> str:
+    """Return the words that --text gives, itself or in the file that it names."""
+    path = Path(text)
+    if not os.path.exists(text) or os.path.isdir(text):
+        if _FILE_NAME.fullmatch(text) or ("/" in text and os.path.isdir(text)):
+            raise InputError(
+                f"--text {text}: looks like the name of a file, but there is none; give a file or the words"
+            )
+        return text
+    if path.suffix.lower() not in _TEXT_SUFFIXES:
+        raise InputError(f"--text {text}: is not a plain transcript; give a .txt file or the words")
+    if not path.suffix and "/" not in text:
+        raise InputError(f"--text {text}: is also a file here; write ./{text} for the file, or '{text}.' for the words")
+    return read_text(path)
 
 
 def find_transcript(item: Item) -> str:
@@ -30,12 +54,17 @@ def find_transcript(item: Item) -> str:
 def align_item(args: argparse.Namespace, item: Item) -> tuple[None, list[str]]:
     text = find_transcript(item) if args.text is None else args.text
     found = align(item.audio, text, lexicon=args.lexicon, model=args.model)
-    with output(args.out, item.stem, ".TextGrid") as path:
-        write_textgrid(path, [Tier("words", found.words), Tier("phones", found.phones)], found.duration)
-    return None, found.warnings
+    tiers, end = to_praat(
+        [Tier("words", found.words), Tier("phones", found.phones)], found.duration, praat_offset(item.file)
+    )
+    with results(args.out, Origin("align", (identify_recording(item),))) as files:
+        write_textgrid(files.add(f"{item.stem}.TextGrid"), tiers, end)
+    return None, found.warnings + files.warnings
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.text is not None:
+        args.text = given_text(args.text)
     user_lexicon(args.lexicon, load_networks(args.model, "align")[0].phonology)  # A bad one is reported once.
     batch = Batch(args.audio)
     list(batch.run(partial(align_item, args), args.jobs))

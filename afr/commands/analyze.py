@@ -2,23 +2,26 @@
 
 import argparse
 import importlib.util
+import os
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cache, partial
-from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from afr.analysis import Analysis, analyze
-from afr.commands.batch import Batch, Item
-from afr.commands.outputs import output
+from afr.commands.archives import COLUMNS, Archives
+from afr.commands.batch import Batch, Item, printable, say
+from afr.commands.intervals import TextGrids, interval_rows
+from afr.commands.outputs import Origin, identify_places, identify_recording, results
 from afr.errors import InputError
-from afr.io.datadir import make_key
+from afr.io.praat_clock import praat_offset, to_praat
 from afr.io.text import format_row, write_lines
 from afr.io.textgrid import Tier, find_tier, read_textgrid, write_textgrid
 from afr.loading import audio_source, load_networks
 
 _ROWS_AT_A_TIME = 10_000
-_TOLERATED_OVERRUN = 0.05
 
 
 def value_columns(values: dict[str, list[str]]) -> list[str]:
@@ -46,90 +49,75 @@ def _decimals() -> np.ndarray:
     return np.array([f",{number / 10_000:.4f}" for number in range(10_001)], "S7")
 
 
-@cache
-def _textgrids(folder: Path) -> dict[Path, Path]:
-    return {
-        path.relative_to(folder).with_suffix(""): path
-        for path in folder.rglob("*")
-        if path.suffix.lower() == ".textgrid"
-    }
-
-
-def find_textgrid(item: Item, source: Path, stems: list[str]) -> Path:
-    """Find an item's TextGrid by its output's name, or by as much of its path as tells it from the other items."""
-    if not source.is_dir():
-        return source
-    own = item.place.with_suffix("")
-    tails = [Path(*own.parts[-depth:]) for depth in range(len(own.parts) - 1, stems.count(own.name) > 1, -1)]
-    beside = [own.relative_to(source.absolute())] if own.is_relative_to(source.absolute()) else []
-    for candidate in (*beside, item.stem, *tails):
-        if candidate in _textgrids(source):
-            return _textgrids(source)[candidate]
-    raise InputError(f"{item.name}: no {item.stem}.TextGrid in {source}; add it")
-
-
-def interval_rows(item: Item, analysis: Analysis, tier: Tier, grid: Path) -> list[str]:
-    rows = []
-    for start, end, label in tier.items:
-        if end > analysis.duration + _TOLERATED_OVERRUN:
-            raise InputError(
-                f"{grid}: '{label}' ends at {end:g} s, after {item.name} does; check that they belong together"
-            )
-        means = analysis.mean(start, end)
-        best = [analysis.values[feature][own.argmax()] for feature, own in means.items()]
-        numbers = [f"{number:.4f}" for own in means.values() for number in own]
-        rows.append(format_row([item.name, tier.name, start, end, label, *best, *numbers], ","))
-    return rows
-
-
-def analyze_item(args: argparse.Namespace, stems: list[str], item: Item) -> tuple[list[str], list[str]]:
-    grid = find_textgrid(item, args.intervals, stems) if args.intervals else None
+def analyze_item(
+    args: argparse.Namespace, grids: TextGrids | None, archives: Archives | None, item: Item
+) -> tuple[tuple[str, list[str]], list[str]]:
+    """Write a recording's results. Return its identity and its rows of intervals.csv, and the warnings."""
+    grid = grids.find(item) if grids else None
     tiers = read_textgrid(grid) if grid else []
     chosen = find_tier(tiers, args.tier, grid) if grid else None
     analysis = analyze(item.audio, model=args.model)
-    rows = interval_rows(item, analysis, chosen, grid) if chosen and grid else []
-    result = partial(output, args.out, item.stem, inputs=[grid])
-    if "textgrid" in args.format:
-        taken = {tier.name for tier in tiers}
-        ours = [Tier(name + "_afr" * (name in taken), analysis.intervals(name)) for name in analysis.values]
-        with result(".TextGrid") as path:
-            write_textgrid(path, tiers + ours, analysis.duration)
-    if "csv" in args.format:
-        with result(".frames.csv" if grid and str(item.stem).lower() == "intervals" else ".csv") as path:
-            write_lines(path, csv_lines(analysis))
-    if "ark" in args.format:
-        from afr.io.archive import write_entries
+    offset, recording, warnings = praat_offset(item.file), identify_recording(item), []
+    rows = interval_rows(item, analysis, chosen, grid, offset) if chosen and grid else []
+    with results(args.out, Origin("analyze", (recording,)), [grid]) as files:
+        if "textgrid" in args.format:
+            taken = {tier.name for tier in tiers}
+            ours = [Tier(name + "_afr" * (name in taken), analysis.intervals(name)) for name in analysis.values]
+            ours, end = to_praat(ours, analysis.duration, offset)
+            write_textgrid(files.add(f"{item.stem}.TextGrid"), tiers + ours, end)
+        if "csv" in args.format:
+            suffix = ".frames.csv" if grid and str(item.stem).lower() == "intervals" else ".csv"
+            write_lines(files.add(f"{item.stem}{suffix}"), csv_lines(analysis))
+        if archives:
+            archives.write(item, np.hstack(list(analysis.probabilities.values())), files)
+        if "png" in args.format:
+            from afr.picture import RATE, SECONDS, draw_analysis
 
-        with result(".ark") as path, path.open("wb") as stream:
-            entry = make_key(item.stem.as_posix()), np.hstack(list(analysis.probabilities.values()))
-            [(key, offset)] = write_entries(stream, [entry]).items()
-        with result(".scp") as path:
-            write_lines(path, [f"{key} {(args.out / item.stem).absolute()}.ark:{offset}"])
-    if "png" in args.format:
-        from afr.picture import RATE, SECONDS, draw_analysis
+            figure = draw_analysis(analysis, audio_source(item.audio, None)[1](RATE), printable(item.stem.name))
+            figure.savefig(files.add(f"{item.stem}.png"), dpi=100)
+            if analysis.duration > SECONDS:
+                warnings.append(f"the picture shows its first {SECONDS} s")
+    return (recording, rows), warnings + files.warnings
 
-        with result(".png") as path:
-            draw_analysis(analysis, audio_source(item.audio, None)[1](RATE), item.stem.name).savefig(path, dpi=100)
-        if analysis.duration > SECONDS:
-            return rows, [f"the picture shows its first {SECONDS} s"]
-    return rows, []
+
+def _can_be_made(folder: str) -> bool:
+    while folder and not os.path.exists(folder):
+        folder = os.path.dirname(folder)
+    return os.path.isabs(folder) and os.path.isdir(folder) and os.access(folder, os.W_OK)
+
+
+@contextmanager
+def _matplotlib_folder() -> Iterator[None]:
+    """Lend matplotlib a folder if it can write to none. It would complain in each worker, and leave folders behind."""
+    defaults = {"XDG_CONFIG_HOME": "~/.config", "XDG_CACHE_HOME": "~/.cache"}
+    homes = [os.environ.get(name) or os.path.expanduser(default) for name, default in defaults.items()]
+    with ExitStack() as stack:
+        if not os.environ.get("MPLCONFIGDIR") and not all(_can_be_made(f"{home}/matplotlib") for home in homes):
+            os.environ["MPLCONFIGDIR"] = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
+        yield
+
+
+def _write_shared(args: argparse.Namespace, name: str, origin: Origin, lines: list[str]) -> None:
+    with results(args.out, origin) as files:
+        write_lines(files.add(name), lines)
+    for warning in files.warnings:
+        say("warning", warning)
 
 
 def run(args: argparse.Namespace) -> int:
     if "ark" in args.format and not importlib.util.find_spec("kaldiio"):
         raise InputError("--format ark needs kaldiio; install afr with the extra [recipes]")
     values = {name: task.values for name, task in load_networks(args.model, "analyze")[0].card.tasks.items()}
-    batch = Batch(args.audio)
-    if args.intervals and not args.intervals.exists():
-        raise InputError(f"{args.intervals}: does not exist; correct --intervals")
-    # Names that recur in different folders: these need more than their name to find their TextGrid.
-    stems = [place.name for place in {item.place.with_suffix("") for item in batch.items}] if args.intervals else []
-    rows = [row for _, own in batch.run(partial(analyze_item, args, stems), args.jobs) for row in own]
-    if args.intervals and (rows or not batch.status):
-        header = format_row(["file", "tier", "start", "end", "label", *values, *value_columns(values)], ",")
-        with output(args.out, Path("intervals"), ".csv") as path:
-            write_lines(path, [header, *rows])
-    if "ark" in args.format:
-        with output(args.out, Path("columns"), ".txt") as path:
-            write_lines(path, value_columns(values))
+    batch, columns = Batch(args.audio), value_columns(values)
+    grids = TextGrids(args.intervals, batch.items) if args.intervals else None
+    archives = Archives(args.out, batch.items, columns) if "ark" in args.format else None
+    with _matplotlib_folder() if "png" in args.format else nullcontext():
+        done = [result for _, result in batch.run(partial(analyze_item, args, grids, archives), args.jobs)]
+    if archives and done:
+        _write_shared(args, COLUMNS, Origin("analyze"), columns)
+    rows = [row for _, own in done for row in own]
+    if grids and (rows or not batch.status):
+        origin = Origin("analyze,--intervals", tuple(recording for recording, _ in done), identify_places(args.audio))
+        header = format_row(["file", "tier", "start", "end", "label", *values, *columns], ",")
+        _write_shared(args, "intervals.csv", origin, [header, *rows])
     return batch.status

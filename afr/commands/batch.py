@@ -1,21 +1,20 @@
 """Finds the recordings that a command was given, names their outputs, and works through them."""
 
-import multiprocessing
 import os
-import signal
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from afr.commands.workers import Died, in_workers
 from afr.errors import InputError, describe
-from afr.io.audio import find_audio
 from afr.io.datadir import Utterance, inspect_data_dir, is_data_dir
+from afr.io.folders import search_folder
+from afr.io.pipes import is_pipe
 from afr.recipe.jobs import cores
 
 T = TypeVar("T")
@@ -29,6 +28,19 @@ class Item:
     audio: Path | Utterance
     stem: Path
     place: Path  # the whole path, from which a stem takes more when it collides
+
+    @property
+    def file(self) -> Path | None:
+        """The file of which this is the whole; None for a segment, or for what a command writes."""
+        if isinstance(self.audio, Path):
+            return self.audio
+        is_part = self.audio.start or self.audio.end
+        return None if is_part or is_pipe(self.audio.source) else Path(self.audio.source)
+
+
+def printable(name: str) -> str:
+    """Return a file's name as text that UTF-8 can hold, whatever bytes it has."""
+    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def say(kind: str, message: str) -> None:
@@ -64,9 +76,12 @@ class Batch:
                 yield Item(
                     utterance.key, utterance, Path(stem if stem.strip(".") else f"_{stem}"), whole / f"{stem}.utt"
                 )
-        elif path.is_dir():
-            files = [file.relative_to(path) for file in find_audio(path)]
-            if not files:
+        elif os.path.isdir(path):
+            recordings, problems = search_folder(path)
+            for problem in problems:
+                self.fail(problem)
+            files = [file.relative_to(path) for file in recordings]
+            if not files and not problems:
                 self.fail(f"{path}: no audio files in this folder")
             yield from (Item(str(path / file), path / file, file.with_suffix(""), whole / file) for file in files)
         else:
@@ -74,15 +89,11 @@ class Batch:
 
     def run(self, work: Callable[[Item], tuple[T, Sequence[str]]], jobs: int | None) -> Iterator[tuple[Item, T]]:
         """Yield each item's result in order, printing the warnings that `work` returns beside it."""
-        jobs, attempt = min(jobs or cores(), len(self.items)), partial(_attempt, work)
+        attempt = partial(_attempt, work)
         with ExitStack() as stack:
             outcomes: Any = map(attempt, self.items)
-            if jobs > 1:
-                # Forked workers inherit the loaded model; elsewhere they load their own.
-                context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
-                pool = ProcessPoolExecutor(jobs, context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
-                stack.callback(_stop_workers)
-                outcomes = pool.map(attempt, self.items, chunksize=1 + len(self.items) // (16 * jobs))
+            if len(self.items) > 1:  # Even with one job: the system kills a process that takes too much memory.
+                outcomes = stack.enter_context(closing(in_workers(attempt, self.items, jobs or cores())))
             report: Callable[[str], object] = partial(print, file=sys.stderr)
             if sys.stderr.isatty() and len(self.items) > 1:
                 from tqdm import tqdm
@@ -90,6 +101,8 @@ class Batch:
                 outcomes = stack.enter_context(tqdm(outcomes, total=len(self.items), unit="file", leave=False))
                 report = partial(tqdm.write, file=sys.stderr)
             for outcome, item in zip(outcomes, self.items):
+                if isinstance(outcome, Died):
+                    outcome = _cause_of_death(outcome.status)
                 if isinstance(outcome, str):
                     report(f"afr: error: {outcome if item.name in outcome else f'{item.name}: {outcome}'}")
                     self.status = 1
@@ -97,13 +110,11 @@ class Batch:
                 for warning in outcome[1]:
                     report(f"afr: warning: {item.name}: {warning}")
                 yield item, outcome[0]
-            if jobs > 1:
-                pool.shutdown()
 
 
-def _stop_workers() -> None:
-    for child in multiprocessing.active_children():
-        child.kill()
+def _cause_of_death(status: int) -> str:
+    ending = f"was killed by signal {-status}" if status < 0 else f"stopped with status {status}"
+    return f"its worker {ending}; if memory ran out, split the recording or use fewer --jobs"
 
 
 def _attempt(work: Callable[[Item], T], item: Item) -> T | str:
@@ -111,6 +122,11 @@ def _attempt(work: Callable[[Item], T], item: Item) -> T | str:
         return work(item)
     except (InputError, OSError) as error:
         return describe(error)
+    except Exception as error:
+        # onnxruntime has errors of its own for a lack of memory.
+        if isinstance(error, MemoryError) or any(sign in str(error) for sign in ("bad_alloc", "Failed to allocate")):
+            return "too large for the memory that is free; split the recording or use fewer --jobs"
+        raise
 
 
 def _with_distinct_stems(items: list[Item]) -> list[Item]:

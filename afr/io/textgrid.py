@@ -85,12 +85,12 @@ def write_textgrid(path: Path, tiers: Sequence[Tier], duration: Seconds) -> None
     """Write Praat's long form in UTF-8. The time range grows to hold every item."""
     start = min([0.0, *(item.start for tier in tiers for item in tier.items)])
     end = max([duration, *(item.end for tier in tiers for item in tier.items)])
-    extent = {"xmin": start, "xmax": end}
+    extent = {"xmin": float(start), "xmax": float(end)}  # praatio would write a numpy number with its type's name.
     content = [
         {
             "class": "TextTier" if tier.points else "IntervalTier",
             "name": tier.name,
-            "entries": [item[1:] if tier.points else item for item in tier.items],
+            "entries": [(*map(float, item[1:2] if tier.points else item[:2]), item.label) for item in tier.items],
             **extent,
         }
         for tier in tiers
