@@ -57,3 +57,28 @@ def test_combining_unlike_directories_gives_one_that_kaldi_accepts(sentences, tm
         parselmouth.Sound(sentences[0].source).duration, abs=1e-3
     )
     assert not run("utils/validate_data_dir.py", tmp_path / "all").stderr
+
+
+def test_optional_tables_need_one_sound_line_for_each_id(sentences, tmp_path):
+    cuts = [replace(sentences[0], key=f"s-{n}", speaker="s", recording=f"r{n // 2}", end=0.5) for n in range(4)]
+    write_data_dir(data := tmp_path / "data", cuts)
+    keys = [cut.key for cut in cuts]
+    whole = {"reco2dur": ["r0 1.5", "r1 2e1"], "spk2gender": ["s f"], "cmvn.scp": ["s a.ark:2"]}
+    whole |= {name: [f"{key} 50" for key in keys] for name in ("feats.scp", "utt2dur", "utt2num_frames", "utt2lang")}
+    for name, lines in whole.items():
+        (data / name).write_text("\n".join(lines) + "\n")
+    assert not run("utils/validate_data_dir.py", "--no-audio", data).stderr
+    spoilt = {
+        "reco2dur": (["r0 1.5"], "no line for 'r1'"),
+        "feats.scp": (whole["feats.scp"][1:], "no line for 's-0'"),
+        "cmvn.scp": (["s a.ark:2", "t a.ark:9"], "lists 't'"),
+        "spk2gender": (["s female"], "expected m or f for 's'"),
+        "utt2dur": ([*whole["utt2dur"][:3], "s-3 0.0"], "expected one duration above 0 for 's-3'"),
+        "utt2num_frames": ([], "no line for 's-0', 's-1', 's-2' and 1 more"),
+        "utt2lang": ([*whole["utt2lang"], "s-3 50"], "'s-3' is already on line 4"),
+    }
+    for name, (lines, _) in spoilt.items():
+        (data / name).write_text("".join(f"{line}\n" for line in lines))
+    report = run("utils/validate_data_dir.py", "--no-audio", data, status=1).stderr.splitlines()
+    for name, (_, problem) in spoilt.items():
+        assert any(f"error: {data / name}" in line and problem in line for line in report), name

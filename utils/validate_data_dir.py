@@ -11,7 +11,7 @@ from pathlib import Path
 
 from afr.errors import InputError, run_command
 from afr.io.datadir import inspect_data_dir
-from afr.recipe.data_tools import check_audio, data_parser, kaldi_complaints
+from afr.recipe.data_tools import check_audio, check_tables, data_parser, kaldi_complaints
 
 
 def main() -> None:
@@ -20,6 +20,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     args = parser.parse_args()
     utterances, problems = inspect_data_dir(args.data)
+    problems += check_tables(args.data)
     problems += [] if args.no_audio else check_audio(utterances).values()
     if (args.data / "text").exists():
         problems += [f"{args.data / 'text'}: no transcript for '{u.key}'; add it" for u in utterances if u.text is None]
