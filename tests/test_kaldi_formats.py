@@ -9,6 +9,7 @@ from conftest import run
 
 from afr.errors import InputError
 from afr.io.archive import read_archive, write_archive
+from afr.io.feature_config import read_feature_config
 from afr.scoring.statistics import wer_line
 
 
@@ -32,6 +33,37 @@ def test_features_equal_kaldis(kaldi, data_dir, tmp_path, settings, program):
     run("steps/make_feats.py", "--config", "conf.yaml", "--rate", 16000, data_dir, "ours", cwd=tmp_path)
     kaldi(f"{program} --dither=0 scp:data/wav.scp ark:theirs.ark", tmp_path)
     assert_same(tmp_path / "ours/feats.scp", tmp_path / "theirs.ark", 0.03)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("mfcc.conf", "# only the defaults"),
+        ("hires.conf", "--use-energy=false # C0\n--num-mel-bins=40\n--num_ceps=40\n--low-freq=40\n--high-freq=-200"),
+        ("mfcc.conf", "--sample-frequency=16000.0\n--snip-edges=F\n--energy-floor=1e6\n--window-type=rectangular"),
+        ("fbank.conf", "--window-type=hamming\n--frame-length=25\n--dither=0\n--high-freq=7000\n--allow-downsample"),
+    ],
+)  # fmt: skip
+def test_kaldis_own_config_gives_kaldis_features(kaldi, sentence, tmp_path, name, options):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/wav.scp").write_text(f"a {sentence.source}\n")
+    (tmp_path / name).write_text(options + "\n")
+    run("steps/make_feats.py", "--nj", 1, "--config", name, "data", "ours", cwd=tmp_path)
+    program = "compute-fbank-feats" if name == "fbank.conf" else "compute-mfcc-feats"
+    kaldi(f"{program} --config={name} --dither=0 scp:data/wav.scp ark:theirs.ark", tmp_path)
+    assert_same(tmp_path / "ours/feats.scp", tmp_path / "theirs.ark", 0.03)
+
+
+@pytest.mark.parametrize(
+    ("name", "option"),
+    [("mfcc.conf", "--frame-shift=5"), ("mfcc.conf", "--htk-compat=true"), ("mfcc.conf", "--dither=1"),
+     ("mfcc.conf", "--lpc-order=12"), ("mfcc.conf", "--num-ceps=30"), ("mfcc.conf", "--use-energy=maybe"),
+     ("fbank.conf", "--use-energy=true"), ("fbank.conf", "--sample-frequency=22050"), ("a", "--high-freq=9000")],
+)  # fmt: skip
+def test_an_option_of_kaldis_that_we_cannot_honour_is_named(tmp_path, name, option):
+    (tmp_path / name).write_text(option)
+    with pytest.raises(InputError, match=option.partition("=")[0]):
+        read_feature_config([tmp_path / name])
 
 
 def test_cmvn_deltas_and_splicing_equal_kaldis(kaldi, data_dir, tmp_path):
@@ -85,6 +117,22 @@ def test_kaldi_reads_our_compressed_matrices_and_labels(kaldi, matrices, tmp_pat
     assert_same(tmp_path / "labels.ark", tmp_path / "labels.txt", 0)
     for name in ("post.ark", "post.txt"):
         assert np.array_equal(dict(read_archive(tmp_path / name, posterior_classes=3))["a"], np.eye(3)[[2, 0, 1]])
+
+
+def test_permissive_reading_keeps_what_kaldi_keeps(kaldi, matrices, tmp_path, caplog):
+    first, second, third = (tmp_path / "a.scp").read_text().splitlines()
+    lines = [first, f"gone {tmp_path}/gone.ark:5", second, f"shifted {tmp_path}/a.ark:7", "failed false |", third]
+    (tmp_path / "holes.scp").write_text("\n".join(lines) + "\n")
+    (tmp_path / "cut.ark").write_bytes((tmp_path / "a.ark").read_bytes()[:-9])
+    for options, source in (("scp", f"{tmp_path}/holes.scp"), ("ark,s,cs", f"{tmp_path}/cut.ark"),
+                            ("ark", f"cat {tmp_path}/cut.ark; false |")):  # fmt: skip
+        kaldi(f"copy-matrix '{options},p:{source}' ark:theirs.ark", tmp_path)
+        assert_same(f"p,{options}:{source}", tmp_path / "theirs.ark", 0)
+        with pytest.raises((InputError, OSError)):
+            list(read_archive(f"{options},p,np:{source}"))
+    assert "'gone' is skipped" in caplog.text
+    with pytest.raises(InputError, match="'q' is no option"):
+        list(read_archive(f"scp,q:{tmp_path}/a.scp"))
 
 
 def test_a_range_includes_both_ends(matrices, tmp_path):

@@ -1,5 +1,6 @@
 """Log mel filterbanks and MFCCs with the values that Kaldi computes when its dither is off."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -14,6 +15,13 @@ FRAME_LENGTH = 0.025
 _PREEMPHASIS = 0.97
 _LIFTER = 22
 _FLOOR = np.finfo(np.float32).eps
+_WINDOWS: dict[str, Callable[[int], np.ndarray]] = {
+    "povey": lambda length: np.hanning(length) ** 0.85,
+    "hamming": np.hamming,
+    "hanning": np.hanning,
+    "blackman": np.blackman,
+    "rectangular": np.ones,
+}
 _BLOCK = 512  # frames at a time: small enough to stay in the processor's cache
 
 
@@ -27,10 +35,23 @@ class SpectralSettings:
     cepstra: int = 13
     use_energy: bool = False
     snip_edges: bool = False
+    low_freq: float = 20.0
+    high_freq: float = 0.0  # in Hz; if not positive, counted from half the rate
+    window: Literal["povey", "hamming", "hanning", "blackman", "rectangular"] = "povey"
+    energy_floor: float = 0.0
 
     def __post_init__(self) -> None:
-        if self.rate < 4000 or self.rate % 200 or self.bins < 3 or (self.kind == "mfcc" and self.cepstra > self.bins):
-            raise InputError("rate must be a multiple of 200 from 4000, and bins at least 3 and at least cepstra")
+        if self.rate < 4000 or self.rate % 100:
+            raise InputError("rate (Kaldi's --sample-frequency) must be a multiple of 100 from 4000")
+        if self.bins < 3 or (self.kind == "mfcc" and not 1 <= self.cepstra <= self.bins):
+            raise InputError("bins (Kaldi's --num-mel-bins) must be at least 3, and cepstra (--num-ceps) 1 to bins")
+        if not 0 <= self.band[0] < self.band[1] <= self.rate / 2:
+            raise InputError("low_freq and high_freq (Kaldi's --low-freq, --high-freq) must lie below half the rate")
+
+    @property
+    def band(self) -> tuple[float, float]:
+        """The filters' lowest and highest frequency, in Hz."""
+        return self.low_freq, self.high_freq if self.high_freq > 0 else self.rate / 2 + self.high_freq
 
     def frame_centres(self, frames: int) -> np.ndarray:
         return FRAME_SHIFT * np.arange(frames) + (FRAME_LENGTH if self.snip_edges else FRAME_SHIFT) / 2
@@ -40,22 +61,23 @@ def mel(hertz: np.ndarray | float) -> np.ndarray:
     return 1127 * np.log1p(np.asarray(hertz) / 700)
 
 
-def mel_edges(rate: int, bins: int) -> np.ndarray:
+def mel_edges(rate: int, bins: int, band: tuple[float, float] | None = None) -> np.ndarray:
     """Return bins + 2 points in mel; filter i rises from point i and peaks at point i + 1."""
-    return np.linspace(mel(20), mel(rate / 2), bins + 2)
+    low, high = band or (SpectralSettings.low_freq, rate / 2)
+    return np.linspace(mel(low), mel(high), bins + 2)
 
 
 @cache
-def _filters(rate: int, bins: int, fft_size: int) -> np.ndarray:
+def _filters(settings: SpectralSettings, fft_size: int) -> np.ndarray:
     """Return (2 x spectrum bins, filters): each row twice, to weigh squared real and imaginary parts in one go."""
-    edges = mel_edges(rate, bins)
+    rate, edges = settings.rate, mel_edges(settings.rate, settings.bins, settings.band)
     distance = np.abs(mel(np.fft.rfftfreq(fft_size, 1 / rate))[:, None] - edges[1:-1]) / (edges[1] - edges[0])
     return np.maximum(1 - distance, 0).repeat(2, axis=0).astype(np.float32)
 
 
 @cache
-def _window(length: int) -> np.ndarray:
-    return (32768 * np.hanning(length) ** 0.85).astype(np.float32)
+def _window(name: str, length: int) -> np.ndarray:
+    return (32768 * _WINDOWS[name](length)).astype(np.float32)
 
 
 def lifter(cepstra: int) -> np.ndarray:
@@ -79,7 +101,7 @@ def _span(samples: np.ndarray, start: int, end: int) -> np.ndarray:
 
 def compute_features(samples: np.ndarray, settings: SpectralSettings) -> np.ndarray:
     """Return (frames, cepstra or bins) for at least 25 ms of mono float32 samples with full scale 1."""
-    shift, length = round(FRAME_SHIFT * settings.rate), round(FRAME_LENGTH * settings.rate)
+    shift, length = round(FRAME_SHIFT * settings.rate), int(FRAME_LENGTH * settings.rate)
     fft_size = 1 << (length - 1).bit_length()
     if settings.snip_edges:
         count, origin = max(1 + (len(samples) - length) // shift, 0), 0
@@ -92,19 +114,21 @@ def compute_features(samples: np.ndarray, settings: SpectralSettings) -> np.ndar
         span = _span(samples, origin + first * shift, origin + (first + rows - 1) * shift + length)
         frames = sliding_window_view(span, length)[::shift]
         means = np.einsum("ij->i", frames)[:, None] / length
-        # The window is zero at a frame's first sample, so the whole span can be pre-emphasised at once.
+        # The whole span is pre-emphasised at once. Only a frame's first sample differs: it is its own predecessor.
         emphasised = span.copy()
         emphasised[1:] -= _PREEMPHASIS * span[:-1]
         windowed = padded[:rows, :length]
         np.subtract(sliding_window_view(emphasised, length)[::shift], (1 - _PREEMPHASIS) * means, out=windowed)
-        windowed *= _window(length)
+        windowed[:, :1] = (1 - _PREEMPHASIS) * (frames[:, :1] - means)
+        windowed *= _window(settings.window, length)
         # With a scale, numpy transforms float32 as it is; without one it converts to float64 first.
         spectrum = np.fft.rfft(padded[:rows], norm="forward").view(np.float32)
         spectrum *= spectrum
-        values = np.log(np.maximum(fft_size**2 * (spectrum @ _filters(settings.rate, settings.bins, fft_size)), _FLOOR))
+        values = np.log(np.maximum(fft_size**2 * (spectrum @ _filters(settings, fft_size)), _FLOOR))
         if settings.kind == "mfcc":
             values = values @ _cosines(settings.bins, settings.cepstra)
             if settings.use_energy:
-                values[:, 0] = np.log(np.maximum(32768.0**2 * np.square(frames - means).sum(axis=1), _FLOOR))
+                energy = 32768.0**2 * np.square(frames - means).sum(axis=1)
+                values[:, 0] = np.log(np.maximum(energy, max(settings.energy_floor, float(_FLOOR))))
         result[first : first + rows] = values
     return result

@@ -1,19 +1,20 @@
 """Kaldi archives. This module alone calls kaldiio, and only on entries whose type and size it has checked."""
 
 import io
+import logging
 import os
 import re
 import struct
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 from kaldiio import matio
 
-from afr.errors import InputError
+from afr.errors import InputError, describe
 from afr.io.pipes import is_pipe, read_pipe
 from afr.io.text import numbered_lines, read_lines, replacing, write_lines
 
@@ -30,24 +31,49 @@ _LAYOUTS = {
     b"CM2": ("<8xii", 2, 0),
     b"CM3": ("<8xii", 1, 0),
 }
+# Kaldi's options for reading. Only p and np matter here: the others are promises about order, or hints for speed.
+_READ_OPTIONS = ("p", "np", "s", "ns", "cs", "ncs", "o", "no", "b", "t", "bg")
 _SCP_VALUE = re.compile(r"(?P<file>.*?)(?::(?P<offset>\d+))?(?:\[(?P<range>\d*:\d*(?:,\d*:\d*)?)\])?")
 
 
 def read_archive(specifier: str | Path, *, posterior_classes: int = 0) -> Iterator[tuple[str, np.ndarray]]:
     """Yield (key, array) from an .ark or .scp file, or from a specifier such as `ark:command |`.
 
+    With the option `p`, as in `scp,p:feats.scp`, a script's bad entries are skipped and an archive ends at its first.
     Kaldi's sparse posteriors look like int vectors; give `posterior_classes` to read them as (frames, classes).
     """
-    match = re.fullmatch(r"(?:\w+,)*(ark|scp)(?:,\w+)*:(.*)", specifier) if isinstance(specifier, str) else None
-    kind, source = match.groups() if match else (Path(specifier).suffix[1:], str(specifier))
+    match = re.fullmatch(r"((?:\w+,)*(ark|scp)(?:,\w+)*):(.*)", specifier) if isinstance(specifier, str) else None
+    options, kind, source = match.groups() if match else ("", Path(specifier).suffix[1:], str(specifier))
+    permissive = bool(match) and _is_permissive([option for option in options.split(",") if option != kind], source)
+    if permissive and is_pipe(source):
+        source = f"{source[:-1]} || true |"  # What a command wrote before it failed is still read.
     if kind == "scp":
-        piped = match and is_pipe(source)
-        lines = numbered_lines(os.fsdecode(read_pipe(source))) if piped else read_lines(Path(source))
-        yield from _read_script(lines, source, posterior_classes)
+        if match and (is_pipe(source) or source == "-"):
+            lines = numbered_lines(os.fsdecode(_open(source).read()))
+        else:
+            lines = read_lines(Path(source))
+        yield from _read_script(lines, source, posterior_classes, permissive)
         return
-    with _open(source) if match else open(source, "rb") as stream:
+    with _open(source) if match else open(source, "rb") as stream, _forgiving(permissive, "the rest is skipped"):
         while key := _read_key(stream, source):
             yield key, _read_entry(stream, f"{source}: entry '{key}'", posterior_classes)
+
+
+def _is_permissive(options: list[str], source: str) -> bool:
+    if unknown := [option for option in options if option not in _READ_OPTIONS]:
+        raise InputError(f"{source}: '{unknown[0]}' is no option for reading; use {', '.join(_READ_OPTIONS)}")
+    return next((option == "p" for option in reversed(options) if option in ("p", "np")), False)
+
+
+@contextmanager
+def _forgiving(permissive: bool, consequence: str) -> Iterator[None]:
+    """If `permissive`, turn bad input into a warning."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        if not permissive:
+            raise
+        logging.getLogger("afr").warning("warning: %s (%s)", describe(error), consequence)
 
 
 def _open(source: str) -> BinaryIO:
@@ -57,22 +83,24 @@ def _open(source: str) -> BinaryIO:
 
 
 def _read_script(
-    lines: Iterable[tuple[int, str]], path: str, posterior_classes: int
+    lines: Iterable[tuple[int, str]], path: str, posterior_classes: int, permissive: bool
 ) -> Iterator[tuple[str, np.ndarray]]:
     with ExitStack() as files:
         opened = None
         for number, line in lines:
             key, value = (line.split(None, 1) + [""])[:2]
-            match = _SCP_VALUE.fullmatch(value)
-            if not match or not value:
-                raise InputError(f"{path}:{number}: expected a key and 'file.ark:offset'")
-            if match["file"] != opened or not match["offset"]:
-                files.close()
-                opened = match["file"]
-                stream = files.enter_context(_open(opened))
-            stream.seek(int(match["offset"] or 0))
-            array = _read_entry(stream, f"{opened}: entry '{key}'", posterior_classes)
-            yield key, _cut(array, match["range"], f"{path}:{number}") if match["range"] else array
+            with _forgiving(permissive, f"'{key}' is skipped"):
+                match = _SCP_VALUE.fullmatch(value)
+                if not match or not value:
+                    raise InputError(f"{path}:{number}: expected a key and 'file.ark:offset'")
+                if match["file"] != opened or not match["offset"]:
+                    files.close()
+                    opened = None
+                    stream = files.enter_context(_open(match["file"]))
+                    opened = match["file"]
+                stream.seek(int(match["offset"] or 0))
+                array = _read_entry(stream, f"{opened}: entry '{key}'", posterior_classes)
+                yield key, _cut(array, match["range"], f"{path}:{number}") if match["range"] else array
 
 
 def _cut(array: np.ndarray, ranges: str, place: str) -> np.ndarray:

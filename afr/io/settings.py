@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import typing
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,10 +16,14 @@ _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 def load_settings(kind: type[T], paths: Sequence[Path]) -> T:
     """Build a dataclass from YAML files; a later file overrides single values of an earlier one."""
+    return convert(kind, merge_settings(map(read_yaml, paths)), " + ".join(map(str, paths)))
+
+
+def merge_settings(layers: Iterable[dict[str, Any]]) -> dict[str, Any]:
     merged: dict[str, Any] = {}
-    for path in paths:
-        merged = _merge(merged, {key.lower(): value for key, value in read_yaml(path).items()})
-    return convert(kind, merged, " + ".join(map(str, paths)))
+    for layer in layers:
+        merged = _merge(merged, {key.lower(): value for key, value in layer.items()})
+    return merged
 
 
 def _merge(base: Any, override: Any) -> Any:
