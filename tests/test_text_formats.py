@@ -22,10 +22,12 @@ LEXICON = {"don't": [("D", "OW1", "N", "T"), ("D", "OW1", "N")], "café": [("K",
 
 
 def resave(path, text, chance):
-    """Write text with a random choice of line ends, blank lines, trailing spaces and byte-order mark."""
+    """Write text with a random choice of line ends, blank lines, trailing spaces and marked encoding."""
     lines = [line + chance.choice(["", " ", "\n"]) for line in text.splitlines()]
     content = chance.choice(["", "\ufeff"]) + "\n".join(lines) + chance.choice(["", "\n"])
-    path.write_bytes(content.replace("\n", chance.choice(["\n", "\r\n", "\r"])).encode())
+    marked = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
+    encoding = chance.choice(marked) if content.startswith("\ufeff") else "utf-8"
+    path.write_bytes(content.replace("\n", chance.choice(["\n", "\r\n", "\r"])).encode(encoding))
     return path
 
 
@@ -67,7 +69,7 @@ def test_looking_up_some_words_equals_reading_all():
     ("content", "message"),
     [(b"bins: many", "bins: expected a whole number"), (b"bin: 3", "unknown setting 'bin'"),
      (b"bins: 3\nbins: 4", ":2: 'bins' is given twice"), (b"bins: [", "conf.yaml:"),
-     ("bins: 30".encode("utf-16"), "save the file as UTF-8")],
+     ("bins: 30".encode("utf-16-le"), "save the file as UTF-8")],
 )  # fmt: skip
 def test_bad_settings_name_their_cause(tmp_path, content, message):
     (tmp_path / "conf.yaml").write_bytes(content)

@@ -1,9 +1,11 @@
 """Text files as people save them: lines, delimited tables and YAML."""
 
+import codecs
 import csv
 import gzip
 import io
 import os
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,14 +15,30 @@ import yaml
 
 from afr.errors import InputError
 
+# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
+_MARKED_ENCODINGS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 
-def read_text(path: Path) -> str:
-    """Return a UTF-8 file's text without its byte-order mark, with LF line ends."""
+
+def stated_encoding(content: bytes) -> str:
+    """Return the encoding that a byte-order mark states, or else UTF-8."""
+    return next((name for mark, name in _MARKED_ENCODINGS.items() if content.startswith(mark)), "utf-8-sig")
+
+
+def read_text(path: Path, *, errors: str = "strict") -> str:
+    """Return a file's text without its byte-order mark, with LF line ends. `errors` is as for `open`."""
     try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as stream:
-            text = stream.read()
+        content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        text = io.TextIOWrapper(io.BytesIO(content), stated_encoding(content), errors).read()
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{path}: not a whole gzip file; copy it again") from None
     except UnicodeDecodeError as error:
-        raise InputError(f"{path}: byte {error.start} is not UTF-8; save the file as UTF-8 text") from None
+        encoding = error.encoding.upper()
+        raise InputError(f"{path}: byte {error.start} is not {encoding}; save the file as UTF-8 text") from None
     if "\0" in text:
         raise InputError(f"{path}: holds zero bytes, so it is not UTF-8; save the file as UTF-8 text")
     return text
