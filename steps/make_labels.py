@@ -6,6 +6,7 @@ example: steps/make_labels.py data/stp exp/stp/mfcc exp/stp/labels
 
 import json
 import shutil
+from collections import defaultdict
 from dataclasses import asdict
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from afr.io.archive import read_archive
 from afr.io.datadir import read_data_dir
 from afr.io.tables import read_feature_table
 from afr.io.text import write_lines
-from afr.phonology.frames import UNLABELLED, frame_labels, labels_closures
+from afr.phonology.frames import UNLABELLED, frame_labels, speakers_with_closures
 from afr.phonology.table import ARTICULATORY, SILENCE
 from afr.recipe.corpus import normalise_phones
 from afr.recipe.frames import PHONE
@@ -32,15 +33,23 @@ def make_labels(step: Step) -> None:
         name: {u.key: normalise_phones(u.phones or (), table, f"{args.data / name}/phones.ctm: {u.key}") for u in own}
         for name, own in sets.items()
     }
-    closures = labels_closures(table, {p.label for own in phones.values() for found in own.values() for p in found})
+    by_speaker = defaultdict(list)
+    for name, utterances in sets.items():
+        for utterance in utterances:
+            by_speaker[utterance.speaker].append(phones[name][utterance.key])
+    if with_closures := speakers_with_closures(table, by_speaker):
+        log.info(
+            "%d of %d speakers have closure labels, so their stops stay whole", len(with_closures), len(by_speaker)
+        )
     tasks = {**table.features, PHONE: table.whole_phones}
     silence = [len(values) for values in tasks.values()]
     if args.silence:
         tasks = {task: [*values, SILENCE] for task, values in tasks.items()}
     for name, utterances in sets.items():
+        closures = {u.key: u.speaker in with_closures for u in utterances}
         labels = {
             key: frame_labels(
-                phones[name][key], settings.frame_centres(len(features)), table, closures_labelled=closures
+                phones[name][key], settings.frame_centres(len(features)), table, closures_labelled=closures[key]
             )
             for key, features in read_archive(args.feats / name / "feats.scp")
             if key in phones[name]

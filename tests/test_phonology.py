@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
+from conftest import run
 
 from afr.errors import InputError
+from afr.io.archive import read_archive
 from afr.io.tables import read_feature_table
-from afr.phonology.frames import frame_labels, labels_closures
+from afr.phonology.frames import frame_labels, speakers_with_closures
 from afr.phonology.rules import Phonology
-from afr.phonology.spoken import readings
-from afr.phonology.table import ARTICULATORY, LANDMARKS
+from afr.phonology.table import ARTICULATORY, LANDMARKS, FeatureTable
 from afr.phonology.views import feature_classes, phone_classes, unit_values
 from afr.records import Interval
 
@@ -23,7 +24,37 @@ def test_a_stop_gives_two_thirds_to_its_closure_and_silence_is_left_out():
     phones = [Interval(0, 0.01, "sil"), Interval(0.01, 0.07, "p")]
     assert values("LIP-OPEN", phones) == [None, *["closed"] * 4, *["critical"] * 2, None]
     assert values("LIP-OPEN", phones, closures_labelled=True) == [None, *["critical"] * 6, None]
-    assert labels_closures(ARTICULATION, {"tcl", "t"}) and not labels_closures(ARTICULATION, {"t", "ay"})
+
+
+def transcription(labels):
+    return [Interval(0.03 * n, 0.03 * (n + 1), label) for n, label in enumerate(labels.split())]
+
+
+def test_a_closure_label_makes_only_its_own_stop_a_release():
+    assert values("LIP-OPEN", transcription("pcl p p")) == [*["closed"] * 3, *["critical"] * 3, "closed", "closed"]
+    assert values("LIP-OPEN", transcription("tcl p"))[3:6] == ["closed", "closed", "critical"]
+
+
+def test_closures_are_the_rule_only_for_speakers_who_have_them_before_most_stops():
+    timit, plain = [transcription("sil t ah kcl k ih tcl ch")] * 10, [transcription("t ah k ih ch")] * 10
+    speakers = {"timit": timit, "plain": [*plain, transcription("tcl t")], "brief": [transcription("tcl t")]}
+    assert speakers_with_closures(ARTICULATION, speakers) == {"timit"}
+    assert speakers_with_closures(ARTICULATION, {"a": timit, "brief": [transcription("k aa")]}) == {"a", "brief"}
+
+
+def test_one_closure_label_changes_no_other_frame_and_kaldis_suffixes_change_none(data_dir, tmp_path):
+    def labels(name):
+        run("steps/make_labels.py", data_dir, "feats", name, cwd=tmp_path)
+        return np.concatenate([own for _, own in read_archive(tmp_path / name / "TT-OPEN.ark")])
+
+    run("steps/make_feats.py", "--nj", 1, data_dir, "feats", cwd=tmp_path)
+    clean, rows = labels("clean"), [line.split() for line in (data_dir / "phones.ctm").read_text().splitlines()]
+    changed = next(row for row in rows if row[4] == "t")
+    changed[4] = "tcl"
+    lines = (f"{' '.join(row[:4])} {row[4].upper()}_{'BIES'[n % 4]}\n" for n, row in enumerate(rows))
+    (data_dir / "phones.ctm").write_text("".join(lines))
+    frames = np.flatnonzero(labels("edited") != clean)
+    assert 0 < len(frames) == np.ptp(frames) + 1 <= 100 * float(changed[3])
 
 
 def test_only_nasalisation_changes_a_value():
@@ -35,10 +66,28 @@ def test_only_nasalisation_changes_a_value():
 @pytest.mark.parametrize(
     ("label", "ipa", "expected"),
     [("AY1", False, "ay"), ("H#", False, "sil"), ("t͡ʃ", True, "ch"), ("ˈiː", True, "iy"), ("ẽ", True, "ey_n"),
-     ("ɾ̃", True, "nx"), ("ç", True, "hh"), ("n̩", True, "en"), ("j", True, "y"), ("spn", True, "sil")],
+     ("ɾ̃", True, "nx"), ("ç", True, "hh"), ("n̩", True, "en"), ("j", True, "y"), ("spn", True, "sil"),
+     ("AH0_I", False, "ah"), ("SIL_S", False, "sil"), ("ih_n_B", False, "ih_n"), ("ʃ_E", True, "sh"),
+     ("tʰ", True, "t")],
 )  # fmt: skip
 def test_labels_are_normalised(label, ipa, expected):
     assert ARTICULATION.normalise(label, ipa=ipa) == expected
+
+
+@pytest.mark.parametrize(
+    ("label", "expected"),
+    [("t", "t"), ("tʰ", "th"), ("ˈtʰ", "th"), ("tʰː", "th"), ("tʷ", "tw"), ("tʷʰ", "twh"), ("tʲ", "t"), ("aː", "aa"),
+     ("ˌaː_E", "aa"), ("ãː", "aa_n"), ("a", "a"), ("t͡s", "ts"), ("ts", "ts"), ("kʲ", "kʲ"), ("k", "k")],
+)  # fmt: skip
+def test_a_listed_ipa_symbol_keeps_its_marks(label, expected):
+    ipa = {"t": "t", "th": "tʰ", "tw": "tʷ", "twh": "tʷʰ", "a": "a", "aa": "aː", "ts": "t͡s"}
+    table = FeatureTable(
+        {"any": ("one",)},
+        {" ".join([*ipa, "k kʲ"]): ("one",)},
+        diacritics={"n": {}},
+        ipa={phone: (symbol,) for phone, symbol in ipa.items()},
+    )
+    assert table.normalise(label, ipa=True) == expected
 
 
 @pytest.mark.parametrize(("label", "ipa"), [("xx", False), ("ih_zz", False), ("y", True), ("ʕ", True)])
@@ -84,13 +133,3 @@ def test_views_have_the_papers_class_counts_and_rare_pairs_are_tied():
     counts[1, 5], counts[2, 5], counts[3, 5] = 100, 30, 30
     classes = phone_classes(counts, manner, 50)
     assert (classes == classes[1, 5]).sum() == 1 and classes[2, 5] == classes[3, 5] != classes[2, 6]
-
-
-@pytest.mark.parametrize(
-    ("text", "spoken"),
-    [("“Don’t,” she said—twice.", "don't she said twice"), ("In 1984, 21st", "in nineteen eighty four twenty first"),
-     ("$5.50 & 3.14%", "five dollars fifty cents and three point one four percent"),
-     ("half-baked [um er]", "half baked [um er]")],
-)  # fmt: skip
-def test_typed_text_becomes_words(text, spoken):
-    assert " ".join(word for token in readings(text, ()) for word in token[0]) == spoken

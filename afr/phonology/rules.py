@@ -98,7 +98,10 @@ class Phonology:
     def readings(self, symbol: str) -> list[str]:
         """Return the unit strings that a dictionary's phone symbol stands for; none if the table lacks it."""
         if symbol not in self._readings:
-            phones = list(self.table.dictionary.get(symbol.lower(), ())) or [self.table.find_phone(symbol) or ""]
+            listed = self.table.dictionary.get(symbol.lower()) or self.table.dictionary.get(
+                self.table.plain_symbol(symbol).lower(), ()
+            )
+            phones = list(listed) or [self.table.find_phone(symbol) or ""]
             known = [] if self._trained is None else [phone for phone in phones if phone in self._trained]
             usable = [self.table.split.get(phone, (phone,)) for phone in known or phones[:1] if phone]
             self._readings[symbol] = ["".join(self._codes[part] for part in parts) for parts in usable]

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import combinations
 from pathlib import Path
 
 from afr.errors import InputError
@@ -15,7 +16,12 @@ LANDMARKS = DATA / "landmarks.yaml"
 CMUDICT = DATA / "cmudict.dict.gz"
 SILENCE = "sil"
 
-_IPA_IGNORED = dict.fromkeys(map(ord, "ːˑʰʲʷˈˌ.\u0361\u035c\u032f\u031a"))  # length, stress, ties and the like
+IPA_STRESS = "ˈˌ"
+_NO_STRESS = str.maketrans("", "", IPA_STRESS)
+_NO_TIES = str.maketrans("", "", "\u0361\u035c")
+# Marks that count only where the table lists a symbol with them, the least telling first.
+_IPA_OPTIONAL = IPA_STRESS + ".\u0361\u035c\u032f\u031aˑːʰʲʷ"
+_MOST_MARKS = 8
 _IPA_DIACRITICS = {"\u0303": "n", "\u0325": "vl", "\u030a": "vl", "\u032c": "vd", "\u0330": "cr"}
 Words = tuple[str, ...]
 
@@ -80,9 +86,20 @@ class FeatureTable:
     def _changes(self) -> dict[str, dict[str, str]]:
         return {mark: changes for marks, changes in self.diacritics.items() for mark in marks.split()}
 
+    def without_position(self, label: str) -> str:
+        """Return a label without Kaldi's suffix for its place in the word: _B, _I, _E or _S."""
+        stem, _, suffix = label.rpartition("_")
+        is_position = suffix.upper() in ("B", "I", "E", "S") and suffix not in self._changes
+        return stem if stem and is_position and label not in self._spellings else label
+
+    def plain_symbol(self, symbol: str) -> str:
+        """Return a symbol without word position or IPA stress, unless the table lists it with them."""
+        symbol = self.without_position(unicodedata.normalize("NFC", symbol))
+        return symbol if symbol in self._spellings else symbol.translate(_NO_STRESS) or symbol
+
     def find_phone(self, symbol: str) -> str | None:
-        """Return the table's name for a phone that may differ in letter case or carry a stress digit."""
-        symbol = unicodedata.normalize("NFC", symbol)
+        """Return the table's name for a phone that may differ in letter case, or be marked for stress or position."""
+        symbol = self.plain_symbol(symbol)
         spellings = (symbol, symbol.lower(), re.sub(r"(?<=\D)[012]$", "", symbol.lower()))
         return next((self._spellings[s] for s in spellings if s in self._spellings), None)
 
@@ -94,7 +111,8 @@ class FeatureTable:
         """Return a label as `phone` or `phone_mark_mark` in the table's spelling, or as SILENCE."""
         if (whole := self.find_phone(label)) == SILENCE or (whole and not ipa):
             return whole
-        symbol, *marks = self._from_ipa(label) if ipa else label.split("_")
+        bare = self.without_position(label)
+        symbol, *marks = self._from_ipa(bare) if ipa else bare.split("_")
         phone = self.find_phone(symbol) if symbol else None
         marks = [mark.lower() for mark in marks]
         if phone is None or (phone != SILENCE and not set(marks) <= self._changes.keys()):
@@ -102,13 +120,24 @@ class FeatureTable:
             raise InputError(f"unknown {kind} '{label}'; correct it, or add it to the feature table")
         return phone if phone == SILENCE else "_".join([phone, *marks])
 
+    @cached_property
+    def _ipa_phones(self) -> dict[str, str]:
+        """The phone of each IPA symbol. A phone that `ipa` leaves out, or that has an IPA name, spells itself."""
+        symbols = {name: name for name in self.whole_phones if name not in self.ipa or not name.isascii()}
+        symbols |= {symbol: phone for phone, own in self.ipa.items() for symbol in own}
+        listed = {unicodedata.normalize("NFD", symbol): phone for symbol, phone in symbols.items()}
+        return {symbol.translate(_NO_TIES): phone for symbol, phone in listed.items()} | listed
+
     def _from_ipa(self, label: str) -> list[str]:
-        phones = {unicodedata.normalize("NFD", s): phone for phone, symbols in self.ipa.items() for s in symbols}
-        symbol = unicodedata.normalize("NFD", label).translate(_IPA_IGNORED)
-        if symbol in phones:
-            return [phones[symbol]]
-        bare = "".join(letter for letter in symbol if letter not in _IPA_DIACRITICS)
-        return [phones.get(bare, ""), *(_IPA_DIACRITICS[letter] for letter in symbol if letter in _IPA_DIACRITICS)]
+        """Return the listed phone that keeps most of a label's marks, then the diacritics that are left over."""
+        symbol = unicodedata.normalize("NFD", label)
+        marks = [mark for mark in (*_IPA_OPTIONAL, *_IPA_DIACRITICS) if mark in symbol][:_MOST_MARKS]
+        for count in range(len(marks) + 1):
+            for dropped in combinations(marks, count):
+                if phone := self._ipa_phones.get("".join(letter for letter in symbol if letter not in dropped)):
+                    left_over = (letter for letter in symbol if letter in dropped and letter in _IPA_DIACRITICS)
+                    return [phone, *(_IPA_DIACRITICS[letter] for letter in left_over)]
+        return [""]
 
     def values(self, part: str, marks: Iterable[str] = ()) -> tuple[int, ...]:
         """Return the value index of each feature for a row of the table, changed by diacritics."""
