@@ -1,82 +1,168 @@
 """Pronunciation lexicons (Kaldi's, CMUdict's and the Montreal Forced Aligner's) and word lists."""
 
+import logging
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
 from afr.errors import InputError
-from afr.io.text import read_lines, read_text, write_lines
-from afr.phonology.spoken import fold
-from afr.phonology.table import CMUDICT
+from afr.io.text import numbered_lines, read_text, write_lines
+from afr.io.word_list import SEPARATOR, list_entries, most
+from afr.phonology.spelling import fold
+from afr.phonology.table import CMUDICT, IPA_STRESS
 
 Lexicon = dict[str, list[tuple[str, ...]]]
+Knows = Callable[[str], object]  # true for a phone symbol that can be used
 MAX_WORDS = 1_000_000
-_NUMBER = re.compile(r"(\d*\.?\d+|\d+\.)(e-?\d+)?", re.IGNORECASE)
-_HEADERS = {"word", "words", "pronunciation", "pronunciations", "phones", "phonemes"}
+_MOST_NAMED = 10
+_SAMPLED_LINES = 2000  # enough to tell a file's layout
+_NUMBER = re.compile(r"(\d*\.?\d+|\d+\.)(e[-+]?\d+)?", re.IGNORECASE)
+_HEADERS = {"word", "words", "pronunciation", "pronunciations", "phones", "phonemes", "probability"}
+_COMMENTS = (";;;", "# ", "## ", "// ")
+_DECIMAL_COMMA = re.compile(r'(?<=[\s;"])(?<!^")(\d),(\d+)(?=[\s;"])')
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_BOUNDARIES = {*IPA_STRESS, ".", "/", "‿"}  # may stand between phones, and are none
 
 
-def read_lexicon(path: Path, *, knows: Callable[[str], object] | None = None) -> Lexicon:
-    """Return each folded word's pronunciations; `knows` vets each phone symbol.
+class CheckedLexicon(Lexicon):
+    """A file's usable entries. `unusable` says what is wrong with each other word's; `warnings` sum that up."""
 
-    A word is followed by white space, a comma or a semicolon, optional probabilities, and its phones.
-    """
-    if not (lexicon := _collect(path, read_lines(path), knows)):
-        raise InputError(f"{path}: holds no words; write one word and its phones on each line")
+    def __init__(self, entries: Lexicon | None = None) -> None:
+        super().__init__(entries or {})
+        self.unusable: dict[str, str] = {}
+        self.warnings: list[str] = []
+
+
+def read_lexicon(path: Path, *, knows: Knows | None = None) -> Lexicon:
+    """Return each folded word's pronunciations, and log the entries that are left out."""
+    lexicon = check_lexicon(path, knows=knows)
+    for warning in lexicon.warnings:
+        logging.getLogger("afr").warning("warning: %s", warning)
     return lexicon
 
 
-def look_up(words: Collection[str]) -> Lexicon:
+def check_lexicon(path: Path, *, knows: Knows | None = None) -> CheckedLexicon:
+    """Read a lexicon; `knows` vets each phone symbol. It is refused only if none of its entries can be used.
+
+    A word is followed by white space, a comma or a semicolon, optional probabilities, and its phones.
+    """
+    text = read_text(path, errors="surrogateescape")
+    if re.match(r"""\s*[\[{]\s*["'{\[]""", text):
+        raise InputError(f"{path}: JSON is not read as a lexicon; write one word and its phones on each line")
+    lexicon, faults, vetted = CheckedLexicon(), list[str](), set[str]()
+    has_undecoded = not text.isascii() and bool(_UNDECODED.search(text))
+    for number, word, phones in _entries(text, knows):
+        fault = "" if phones else "has no phones"
+        if not vetted.issuperset(phones):
+            phones, fault = _vet(phones, knows, vetted)
+        if has_undecoded and _UNDECODED.search(word + "".join(phones)):
+            word, fault = _UNDECODED.sub("\ufffd", word), "is not UTF-8"
+        if fault:
+            faults.append(f"line {number}, '{word}', {fault}")
+            lexicon.unusable.setdefault(word, f"{path}:{number}: '{word}' {fault}")
+        elif word not in lexicon:
+            lexicon[word] = [phones]
+            _check_size(path, len(lexicon))
+        elif phones not in lexicon[word]:
+            lexicon[word].append(phones)
+    if not lexicon:
+        cause = (
+            next(iter(lexicon.unusable.values())) + ", and no entry is usable" if faults else f"{path}: holds no words"
+        )
+        raise InputError(f"{cause}; write a word and its phones on each line, in UTF-8 and the model's phone set")
+    if faults:
+        more = f"; and {len(faults) - _MOST_NAMED:,} more" if len(faults) > _MOST_NAMED else ""
+        count = "1 entry is" if len(faults) == 1 else f"{len(faults):,} entries are"
+        lexicon.warnings = [f"{path}: {count} left out: {'; '.join(faults[:_MOST_NAMED])}{more}"]
+    return lexicon
+
+
+def _vet(symbols: tuple[str, ...], knows: Knows | None, vetted: set[str]) -> tuple[tuple[str, ...], str]:
+    """Return an entry's phones, and what is wrong with them if anything. The good ones join `vetted`."""
+    if symbols[0].startswith("/") and symbols[-1].endswith("/"):
+        symbols = tuple(" ".join(symbols).strip("/").split())
+    phones = tuple(symbol for symbol in symbols if symbol not in _BOUNDARIES or (knows and knows(symbol)))
+    if unknown := [phone for phone in phones if knows and not knows(phone)]:
+        return phones, f"has the unknown phone '{unknown[0]}'"
+    vetted.update(phones)
+    return phones, "" if phones else "has no phones"
+
+
+def _entries(text: str, knows: Knows | None) -> Iterator[tuple[int, str, tuple[str, ...]]]:
+    """Yield (line number, folded word, phones). The file as a whole shows which separators and columns it has."""
+    lines = [(number, line) for number, line in numbered_lines(text) if not line.startswith(_COMMENTS)]
+    sample = [line.partition(" # ")[0] for _, line in lines[:: len(lines) // _SAMPLED_LINES + 1]]
+    has_cells = most([bool(SEPARATOR.search(line)) for line in sample])
+    rows = [_fields(line, has_cells) for line in sample]
+    has_probabilities = most([len(row) > 2 and _is_probability(row[1]) for row in rows])
+    started = False
+    for number, line in lines:
+        if not (fields := _fields(line, has_cells)):
+            continue
+        word, phones = _head_word(fields[0]), tuple(fields[1:])
+        if not started and word in _HEADERS and phones and phones[0].lower() in _HEADERS:
+            continue
+        started = True
+        if phones and phones[0][0] in "0123456789.":
+            phones = _without_probabilities(phones, has_probabilities or bool(knows and not knows(phones[0])))
+        yield number, word, phones
+
+
+def _head_word(field: str) -> str:
+    return fold(re.sub(r"(?<=.)\(\d+\)$", "", field) if field[-1] == ")" else field)
+
+
+def _fields(line: str, has_cells: bool) -> list[str]:
+    """Return a line's word, then its other fields."""
+    if "#" in line:
+        line = re.split(r"\s#\s", line)[0]
+    if not ("\t" in line or "," in line or ";" in line or '"' in line):
+        return line.split()
+    line = _DECIMAL_COMMA.sub(r"\1.\2", line)
+    if quoted := re.fullmatch(r'"((?:[^"]|"")+)"[\s,;](.*)', line):
+        word, rest = quoted[1].replace('""', '"'), quoted[2]
+    elif marked := re.fullmatch(r'([,;"]?[^\s,;"]*[,;"]?)' + (r"\t(.*)" if has_cells else r"\s([^,;]*)"), line):
+        word, rest = marked.groups()  # A mark at the word's edge is part of its spelling, as in ,COMMA.
+    else:
+        word, rest = (*SEPARATOR.split(line.lstrip(",;\t"), 1), "")[:2]
+    words, others = word.split(), re.sub('[,;"]', " ", rest).split()
+    # The first cell may be a phrase, unless the phones or probabilities have already begun in it.
+    is_phrase = len(words) > 1 and others and not _is_probability(words[1])
+    if is_phrase and (has_cells or quoted or any(len(later.rstrip("012")) > 2 for later in words[1:])):
+        return [" ".join(words), *others]
+    return [*words, *others]
+
+
+def _is_probability(field: str) -> bool:
+    return bool(_NUMBER.fullmatch(field)) and float(field) <= 1
+
+
+def _without_probabilities(fields: tuple[str, ...], expected: bool) -> tuple[str, ...]:
+    """Drop a probability, or that and three figures for silence.
+
+    In SAMPA a digit is a phone, so a whole number is dropped only where a probability is `expected`.
+    """
+    count = next((index for index, field in enumerate(fields) if not _NUMBER.fullmatch(field)), len(fields))
+    through_decimals = max((index + 1 for index in range(count) if not fields[index].isdigit()), default=0)
+    if not through_decimals and not (expected and _is_probability(fields[0])):
+        return fields
+    return fields[max(through_decimals, 4 if count >= 4 and len(fields) > 4 else 1) :]
+
+
+def look_up(words: Iterable[str]) -> Lexicon:
     """Return CMUdict's entries for folded words, ten times faster than reading them all."""
-    entries, heads = _cmudict_entries(), (word + mark for word in words for mark in ("", "(2)", "(3)", "(4)"))
-    return _collect(CMUDICT, ((0, f"{head} {entries[head]}") for head in heads if head in entries), None)
+    entries, found = _cmudict_entries(), Lexicon()
+    for word in words:
+        if word in entries:
+            lines = (entries[head] for head in (word, f"{word}(2)", f"{word}(3)", f"{word}(4)") if head in entries)
+            found[word] = list(dict.fromkeys(tuple(line.partition(" # ")[0].split()) for line in lines))
+    return found
 
 
 @cache
 def _cmudict_entries() -> dict[str, str]:
     return dict(line.split(" ", 1) for line in read_text(CMUDICT).splitlines())
-
-
-def _collect(path: Path, lines: Iterable[tuple[int, str]], knows: Callable[[str], object] | None) -> Lexicon:
-    lexicon: Lexicon = {}
-    vetted: set[str] = set()
-    for number, line in lines:
-        word, phones = _parse(line)
-        if not word or (not lexicon and word in _HEADERS and phones and phones[0].lower() in _HEADERS):
-            continue
-        if not phones:
-            raise InputError(f"{path}:{number}: '{word}' has no phones; write them after the word")
-        if knows and not vetted.issuperset(phones):
-            if unknown := [phone for phone in phones if not knows(phone)]:
-                raise InputError(
-                    f"{path}:{number}: unknown phone '{unknown[0]}' in '{word}'; use the model's phone set"
-                )
-            vetted.update(phones)
-        own = lexicon.setdefault(word, [])
-        if phones not in own:
-            own.append(phones)
-        _check_size(path, len(lexicon))
-    return lexicon
-
-
-def _parse(line: str) -> tuple[str, tuple[str, ...]]:
-    if line.startswith((";;;", "# ")):
-        return "", ()
-    line = line.partition(" # ")[0]
-    if "\t" in line or "," in line or ";" in line or '"' in line:
-        # A spreadsheet's first cell is the word even if it holds a space, unless phones already follow in that cell.
-        cells = re.fullmatch(r"""["]?([^\t,;"]+?(?: [a-z']{3,})*)["]?\s*[\t,;]+(.*)""", line)
-        line = re.sub('[,;"]', " ", cells[2] if cells else line)
-        first = cells[1] if cells else ""
-        fields = [*([first] if re.fullmatch(r"\S+( [a-z']{3,})*", first) else first.split()), *line.split()]
-    else:
-        fields = line.split()
-    if not fields:
-        return "", ()
-    word, *phones = fields
-    while phones and phones[0][0] in "0123456789." and _NUMBER.fullmatch(phones[0]):
-        del phones[0]
-    return fold(re.sub(r"(?<=.)\(\d+\)$", "", word) if word[-1] == ")" else word), tuple(phones)
 
 
 def _check_size(path: Path, words: int) -> None:
@@ -86,7 +172,7 @@ def _check_size(path: Path, words: int) -> None:
 
 def without_stress(lexicon: Lexicon) -> Lexicon:
     return {
-        word: list(dict.fromkeys(tuple(phone.rstrip("012") for phone in one) for one in pronunciations))
+        word: list(dict.fromkeys(tuple(phone.rstrip("012") or phone for phone in one) for one in pronunciations))
         for word, pronunciations in lexicon.items()
     }
 
@@ -96,13 +182,12 @@ def write_lexicon(path: Path, lexicon: Lexicon) -> None:
 
 
 def read_word_list(path: Path) -> list[str]:
-    """Return the words or phrases of a list, as typed. Line ends, tabs, commas and semicolons all separate them."""
+    """Return the words or phrases of a list, as typed, each once."""
     entries: dict[str, str] = {}
-    for _, line in read_lines(path):
-        for cell in re.split(r"[\t;]|(?<!\d),|,(?!\d{3}\b)", "" if line.startswith("# ") else line):
-            if entry := " ".join(cell.replace('"', " ").split()):
-                entries.setdefault(fold(entry), entry)
-        _check_size(path, len(entries))
+    for cell in list_entries(path):
+        if folded := fold(entry := " ".join(cell.split())).strip():
+            entries.setdefault(folded, entry)
+            _check_size(path, len(entries))
     if not entries:
         raise InputError(f"{path}: holds no words; write one word or phrase on each line")
     return list(entries.values())

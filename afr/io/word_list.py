@@ -1,0 +1,125 @@
+"""The shapes in which people bring a list of words, and the files that they bring by mistake."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import yaml
+
+from afr.errors import InputError
+from afr.io.text import numbered_lines, read_text
+
+SEPARATOR = re.compile(r"[\t;]|(?<!\d),|,(?!\d{3}\b)")  # not the comma in 1,000
+_REMEDY = "write one word or phrase on each line"
+_SAMPLED_LINES = 200
+_OTHER_FORMATS = {
+    "a JSGF grammar": r"#JSGF",
+    "a TextGrid": r'File type = "oo',
+    "an RTF document": r"\{\\rtf",
+    "XML or HTML": r"<[?!]|<\w+[^<>]*>[\s\S]*</\w+>",
+    "a JSON object": r"""\{\s*["'}]|\{\s*\w+\s*:""",
+}
+_HEADERS = ("word", "words", "phrase", "phrases")
+_BULLET = re.compile(r"(?:[-*•]|\d+[.)])\s+")
+_NUMBER = re.compile(r"\d*[.,]?\d+")
+_ARPABET = "a[aehowyx]|e[hry]|i[hyx]|o[wy]|u[hw]|[cdhjstz]h|ng|sil|spn|nsn"
+_IPA_LETTER = re.compile("[\u0250-\u02b8\u02c8\u02cc\u02d0θŋ]")
+_PHONE = re.compile(rf"(?:{_ARPABET}|[^\W\d_]|[a-z]:|@)[012]?(?:_[bies])?|.{{0,2}}{_IPA_LETTER.pattern}.{{0,2}}", re.I)
+
+
+def most(answers: Sequence[bool]) -> bool:
+    return 2 * sum(answers) > len(answers)
+
+
+def list_entries(path: Path) -> Iterable[str]:
+    """Return the entries of a plain list, a JSON array, a list with bullets, a table or Kaldi's words.txt."""
+    text = read_text(path)
+    lines = [line for _, line in numbered_lines(text) if not line.startswith(("# ", ";;;")) and line != "---"]
+    content = "\n".join(lines)
+    for name, start in _OTHER_FORMATS.items():
+        if re.match(start, content):
+            raise InputError(f"{path}: {name}, not a word list; {_REMEDY}")
+    if re.match(r"""\[\s*(?:["'\[\]{]|[^\[\]]*,)""", content):
+        return _array(path, text)
+    if not lines:
+        return []
+    if items := _bulleted(lines):
+        lines = items
+    elif column := _word_column(path, lines):
+        return column
+    elif _is_symbol_table(lines):
+        return [word for line in lines if not re.fullmatch(r"<.*>|#\d+|!SIL", word := line.split()[0], re.I)]
+    else:
+        _refuse_other_tables(path, lines[:: len(lines) // _SAMPLED_LINES + 1])
+    return (cell.replace('"', " ") for line in lines for cell in SEPARATOR.split(line))
+
+
+def _array(path: Path, text: str) -> list[str]:
+    try:
+        items = yaml.load(text.replace("\t", " "), yaml.BaseLoader)  # YAML also takes single quotes and a last comma.
+    except (yaml.YAMLError, RecursionError):
+        items = None
+    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+        raise InputError(f"{path}: starts like a JSON array, but is not one array of words; {_REMEDY}")
+    return items
+
+
+def _bulleted(lines: list[str]) -> list[str]:
+    """Return the items of a list with bullets or numbers, which may have a title that ends in a colon."""
+    items = lines[1:] if lines[0].endswith(":") else lines
+    return [_BULLET.sub("", item, 1) for item in items] if all(map(_BULLET.match, items)) else []
+
+
+def _word_column(path: Path, lines: list[str]) -> list[str]:
+    """Return a table's column of words, if a header names it."""
+    delimiter = next((mark for mark in "\t;," if mark in lines[0]), None)
+    if not delimiter and path.suffix.lower() not in (".csv", ".tsv"):
+        return []
+    rows = csv.reader(lines, delimiter=delimiter or "\t", skipinitialspace=True)
+    try:
+        header = [cell.strip().lower() for cell in next(rows)]
+        if (column := next((index for index, name in enumerate(header) if name in _HEADERS), None)) is None:
+            return []
+        body = list(rows)
+    except csv.Error:
+        return []
+    if any(re.match("pronunciation|phone(me)?s", name) for name in header):
+        raise _lexicon_error(path, lines[0])
+    is_table = most([len(row) == len(header) for row in body])
+    return [row[column] for row in body if len(row) > column] if is_table else []
+
+
+def _is_symbol_table(lines: list[str]) -> bool:
+    """Tell whether each line is a word of its own and then its number, as Kaldi writes them."""
+    if not re.fullmatch(r"\S+\s+[01]", lines[0]):
+        return False
+    rows = [line.split() for line in lines]
+    numbered = all(row[1:] == [str(number)] for number, row in enumerate(rows, int(rows[0][1])))
+    return numbered and len({row[0] for row in rows}) == len(rows) and (len(rows) > 2 or rows[0][0] == "<eps>")
+
+
+def _refuse_other_tables(path: Path, lines: list[str]) -> None:
+    if most(entries := [_is_lexicon_entry(line) for line in lines]):
+        raise _lexicon_error(path, lines[entries.index(True)])
+    rows = [[bool(_NUMBER.fullmatch(cell.strip(' "'))) for cell in SEPARATOR.split(line) if cell] for line in lines]
+    mixed = [len(set(row)) == 2 for row in rows]
+    if sum(mixed) > 2 and most(mixed):
+        raise InputError(
+            f"{path}: a table of words and numbers, such as '{lines[mixed.index(True)]}'; "
+            f"add a header that names one column 'word', or {_REMEDY}"
+        )
+
+
+def _is_lexicon_entry(line: str) -> bool:
+    word, *fields = re.sub('[,;"/]', " ", line.partition(" # ")[0]).split() or [""]
+    phones = [field for field in fields if not _NUMBER.fullmatch(field)]
+    if len(phones) == 1:  # "plan B" and "gate B2" are phrases.
+        return bool(_IPA_LETTER.search(phones[0]) or re.fullmatch(rf"(?:{_ARPABET})[012]", phones[0], re.I))
+    is_spelled_out = len(word) == 1 and all(len(phone) == 1 for phone in phones)
+    return bool(phones) and all(map(_PHONE.fullmatch, phones)) and not is_spelled_out
+
+
+def _lexicon_error(path: Path, line: str) -> InputError:
+    shown = " ".join(line.split())
+    return InputError(f"{path}: a lexicon, not a word list ('{shown}'); give it with --lexicon, or {_REMEDY}")
