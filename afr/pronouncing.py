@@ -115,7 +115,7 @@ class Pronouncer:
         return list(dict.fromkeys([*likeliest, *(one for one in others if one not in self._taken)]))
 
     def _likeliest(self, tokens: list[list[Reading]]) -> Pronunciations:
-        return self.phrase([word for token in tokens for word in token[0]])
+        return _joined([self.word(word) for token in tokens for word in token[0]])
 
     @cached_property
     def _taken(self) -> set[tuple[str, ...]]:
@@ -137,8 +137,8 @@ class Pronouncer:
 @lru_cache(50_000)
 def _listed(word: str) -> Pronunciations:
     """Return a word's pronunciations in CMUdict and its supplement."""
-    found = look_up([word]).get(word, []) + _supplement().get(word.replace("-", ""), [])
-    return list(dict.fromkeys(found))
+    found = look_up([word]).get(word, [])
+    return found + [one for one in _supplement().get(word.replace("-", ""), ()) if one not in found]
 
 
 def _spelled(letters: str) -> Pronunciations:

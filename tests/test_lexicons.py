@@ -50,6 +50,11 @@ def test_marks_in_a_word_are_kept(saved):
     ]  # fmt: skip
 
 
+def test_a_header_names_the_columns(saved):
+    lexicon = check_lexicon(saved("My words\nPhones;note;Word\nK IY;new;key\nD UW;;Do it"), knows=ARPABET)
+    assert spelled(lexicon) == {"key": "K IY", "do it": "D UW"} and not lexicon.warnings
+
+
 def test_ipa_stress_and_kaldis_suffixes_are_read(saved):
     lexicon = check_lexicon(saved("a ˈk a s a\nb k ˈa . s ˌ a\nc /ˈk a/\nd k_B a_E"), knows=SAMPA)
     assert [" ".join(map(SAMPA, own[0])) for own in lexicon.values()] == ["k a s a", "k a s a", "k a", "k a"]
@@ -81,7 +86,8 @@ ENTRIES = ["yes", "New York", "1,000"]
     ("name", "text"),
     [("a.json", json.dumps(ENTRIES)), ("a.txt", json.dumps(ENTRIES, indent="\t")), ("a.txt", repr(ENTRIES)),
      ("a.yaml", "words:\n  - yes\n  - New York\n  - 1,000"), ("a.txt", "1. yes\n2. New York\n3. 1,000"),
-     ("a.csv", 'id,Word\n1,yes\n2,New York\n3,"1,000"'), ("a.csv", 'word\nyes\nNew York\n"1,000"')],
+     ("a.txt", f"```json\n{json.dumps(ENTRIES)}\n```"),
+     ("a.csv", 'sep=,\nMy list\nid,Word\n1,yes\n2,New York\n3,"1,000"'), ("a.csv", 'word\nyes\nNew York\n"1,000"')],
 )  # fmt: skip
 def test_other_shapes_of_list_are_understood(saved, name, text):
     assert read_word_list(saved(text, name)) == ENTRIES

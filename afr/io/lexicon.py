@@ -7,8 +7,9 @@ from functools import cache
 from pathlib import Path
 
 from afr.errors import InputError
-from afr.io.text import numbered_lines, read_text, write_lines
-from afr.io.word_list import SEPARATOR, list_entries, most
+from afr.io.sheets import PHONE_HEADERS, SEPARATOR, WORD_HEADERS, content_lines, most, named_columns, sample
+from afr.io.text import read_text, write_lines
+from afr.io.word_list import list_entries
 from afr.phonology.spelling import fold
 from afr.phonology.table import CMUDICT, IPA_STRESS
 
@@ -18,8 +19,7 @@ MAX_WORDS = 1_000_000
 _MOST_NAMED = 10
 _SAMPLED_LINES = 2000  # enough to tell a file's layout
 _NUMBER = re.compile(r"(\d*\.?\d+|\d+\.)(e[-+]?\d+)?", re.IGNORECASE)
-_HEADERS = {"word", "words", "pronunciation", "pronunciations", "phones", "phonemes", "probability"}
-_COMMENTS = (";;;", "# ", "## ", "// ")
+_HEADERS = {*WORD_HEADERS, *PHONE_HEADERS, "probability"}
 _DECIMAL_COMMA = re.compile(r'(?<=[\s;"])(?<!^")(\d),(\d+)(?=[\s;"])')
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _BOUNDARIES = {*IPA_STRESS, ".", "/", "‿"}  # may stand between phones, and are none
@@ -91,10 +91,12 @@ def _vet(symbols: tuple[str, ...], knows: Knows | None, vetted: set[str]) -> tup
 
 def _entries(text: str, knows: Knows | None) -> Iterator[tuple[int, str, tuple[str, ...]]]:
     """Yield (line number, folded word, phones). The file as a whole shows which separators and columns it has."""
-    lines = [(number, line) for number, line in numbered_lines(text) if not line.startswith(_COMMENTS)]
-    sample = [line.partition(" # ")[0] for _, line in lines[:: len(lines) // _SAMPLED_LINES + 1]]
-    has_cells = most([bool(SEPARATOR.search(line)) for line in sample])
-    rows = [_fields(line, has_cells) for line in sample]
+    lines = content_lines(text)
+    if table := named_columns(lines, WORD_HEADERS, PHONE_HEADERS):
+        lines = [(number, "\t".join(cells)) for number, cells in table]
+    sampled = sample(lines, _SAMPLED_LINES)
+    has_cells = most([bool(SEPARATOR.search(line.partition(" # ")[0])) for line in sampled])
+    rows = [_fields(line, has_cells) for line in sampled]
     has_probabilities = most([len(row) > 2 and _is_probability(row[1]) for row in rows])
     started = False
     for number, line in lines:

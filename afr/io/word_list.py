@@ -1,16 +1,17 @@
 """The shapes in which people bring a list of words, and the files that they bring by mistake."""
 
-import csv
+import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import yaml
 
 from afr.errors import InputError
-from afr.io.text import numbered_lines, read_text
+from afr.io.sheets import PHONE_HEADERS, SEPARATOR, WORD_HEADERS, content_lines, most, named_columns, sample
+from afr.io.text import read_text
 
-SEPARATOR = re.compile(r"[\t;]|(?<!\d),|,(?!\d{3}\b)")  # not the comma in 1,000
 _REMEDY = "write one word or phrase on each line"
 _SAMPLED_LINES = 200
 _OTHER_FORMATS = {
@@ -20,7 +21,6 @@ _OTHER_FORMATS = {
     "XML or HTML": r"<[?!]|<\w+[^<>]*>[\s\S]*</\w+>",
     "a JSON object": r"""\{\s*["'}]|\{\s*\w+\s*:""",
 }
-_HEADERS = ("word", "words", "phrase", "phrases")
 _BULLET = re.compile(r"(?:[-*•]|\d+[.)])\s+")
 _NUMBER = re.compile(r"\d*[.,]?\d+")
 _ARPABET = "a[aehowyx]|e[hry]|i[hyx]|o[wy]|u[hw]|[cdhjstz]h|ng|sil|spn|nsn"
@@ -28,38 +28,40 @@ _IPA_LETTER = re.compile("[\u0250-\u02b8\u02c8\u02cc\u02d0θŋ]")
 _PHONE = re.compile(rf"(?:{_ARPABET}|[^\W\d_]|[a-z]:|@)[012]?(?:_[bies])?|.{{0,2}}{_IPA_LETTER.pattern}.{{0,2}}", re.I)
 
 
-def most(answers: Sequence[bool]) -> bool:
-    return 2 * sum(answers) > len(answers)
-
-
 def list_entries(path: Path) -> Iterable[str]:
     """Return the entries of a plain list, a JSON array, a list with bullets, a table or Kaldi's words.txt."""
-    text = read_text(path)
-    lines = [line for _, line in numbered_lines(text) if not line.startswith(("# ", ";;;")) and line != "---"]
+    numbered = content_lines(read_text(path))
+    lines = [line for _, line in numbered]
     content = "\n".join(lines)
     for name, start in _OTHER_FORMATS.items():
         if re.match(start, content):
             raise InputError(f"{path}: {name}, not a word list; {_REMEDY}")
     if re.match(r"""\[\s*(?:["'\[\]{]|[^\[\]]*,)""", content):
-        return _array(path, text)
+        return _array(path, content)
     if not lines:
         return []
-    if items := _bulleted(lines):
+    if named_columns(numbered, WORD_HEADERS, PHONE_HEADERS):
+        raise _lexicon_error(path, lines[-1])
+    if rows := named_columns(numbered, WORD_HEADERS):
+        return [word for _, (word,) in rows]
+    if path.suffix.lower() in (".csv", ".tsv") and lines[0].strip('"').lower() in WORD_HEADERS:
+        lines = lines[1:]
+    elif items := _bulleted(lines):
         lines = items
-    elif column := _word_column(path, lines):
-        return column
     elif _is_symbol_table(lines):
         return [word for line in lines if not re.fullmatch(r"<.*>|#\d+|!SIL", word := line.split()[0], re.I)]
     else:
-        _refuse_other_tables(path, lines[:: len(lines) // _SAMPLED_LINES + 1])
+        _refuse_other_tables(path, sample(numbered, _SAMPLED_LINES))
     return (cell.replace('"', " ") for line in lines for cell in SEPARATOR.split(line))
 
 
 def _array(path: Path, text: str) -> list[str]:
+    items = None
     try:
-        items = yaml.load(text.replace("\t", " "), yaml.BaseLoader)  # YAML also takes single quotes and a last comma.
-    except (yaml.YAMLError, RecursionError):
-        items = None
+        items = json.loads(text, parse_int=str, parse_float=str)
+    except (ValueError, RecursionError):
+        with suppress(yaml.YAMLError, RecursionError):
+            items = yaml.load(text, yaml.BaseLoader)  # YAML also takes single quotes, or none, and a last comma.
     if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
         raise InputError(f"{path}: starts like a JSON array, but is not one array of words; {_REMEDY}")
     return items
@@ -69,25 +71,6 @@ def _bulleted(lines: list[str]) -> list[str]:
     """Return the items of a list with bullets or numbers, which may have a title that ends in a colon."""
     items = lines[1:] if lines[0].endswith(":") else lines
     return [_BULLET.sub("", item, 1) for item in items] if all(map(_BULLET.match, items)) else []
-
-
-def _word_column(path: Path, lines: list[str]) -> list[str]:
-    """Return a table's column of words, if a header names it."""
-    delimiter = next((mark for mark in "\t;," if mark in lines[0]), None)
-    if not delimiter and path.suffix.lower() not in (".csv", ".tsv"):
-        return []
-    rows = csv.reader(lines, delimiter=delimiter or "\t", skipinitialspace=True)
-    try:
-        header = [cell.strip().lower() for cell in next(rows)]
-        if (column := next((index for index, name in enumerate(header) if name in _HEADERS), None)) is None:
-            return []
-        body = list(rows)
-    except csv.Error:
-        return []
-    if any(re.match("pronunciation|phone(me)?s", name) for name in header):
-        raise _lexicon_error(path, lines[0])
-    is_table = most([len(row) == len(header) for row in body])
-    return [row[column] for row in body if len(row) > column] if is_table else []
 
 
 def _is_symbol_table(lines: list[str]) -> bool:

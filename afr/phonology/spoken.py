@@ -23,6 +23,8 @@ _PIECE = re.compile(
     | \S""",
     re.VERBOSE,
 )
+_PLAIN_WORD = re.compile("[a-z]+")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # left by a recogniser that printed to a terminal
 _OTHER_NUMERALS = re.compile("[¼-¾⅐-⅞]|[¹⁰⁴-⁹₀-₉①-⒛]+|[Ⅰ-ⅿ]")
 _DASHES = "-–‒−"
 _SPOKEN_MARKS = "#%&@‰§"  # punctuation to Unicode
@@ -37,7 +39,9 @@ def readings(text: str, known: Container[str], own: Collection[str] = ()) -> lis
 
     `known` holds the words that have a pronunciation. Those of `own`, the user's lexicon, stay as they are spelled.
     """
-    text = tidy(text)
+    if _PLAIN_WORD.fullmatch(text) and text not in ABBREVIATIONS and text.strip("ivx"):
+        return [[(text,)]]  # Most entries of a word list are no more than this.
+    text = tidy(_COLOUR_CODE.sub("", text))
     reader = _Reader(known, own, capitals_stand_out=not text.isupper())
     position = 0
     for start, end, spellings in _own_spellings(text, own) if own else ():
