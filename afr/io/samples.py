@@ -58,11 +58,11 @@ def array_frames(samples: np.ndarray, rate: int, name: str, limit: Limit) -> Fra
         raise InputError(f"{name}: has {len(channels)} channels, and the limit is {_MOST_CHANNELS}; give samples")
     limit.check(channels.shape[1] / rate, name)
     scale, starts = _full_scale(channels, name), range(0, channels.shape[1], _BLOCK)
-    blocks = _mixed(lambda: (to_float(channels[:, start : start + _BLOCK], scale) for start in starts), name)
+    mono = _mix(lambda: (to_float(channels[:, start : start + _BLOCK], scale) for start in starts), name)
 
     def frames() -> Iterator[av.AudioFrame]:
-        for block in blocks:
-            frame = av.AudioFrame.from_ndarray(block[None], format="flt", layout="mono")
+        for start in starts:
+            frame = av.AudioFrame.from_ndarray(mono[None, start : start + _BLOCK], format="flt", layout="mono")
             frame.sample_rate, frame.time_base = rate, Fraction(1, rate)
             yield frame
 
@@ -81,38 +81,43 @@ def mix_and_resample(frames: Frames, rate: int, name: str, limit: Limit) -> np.n
                 limit.check(length / rate, name)
                 yield converted.to_ndarray().reshape(converted.samples, -1).T.copy()
 
-    blocks = _mixed(resampled, name)
-    end = sum(map(len, blocks))
-    mono = np.empty(end, np.float32)
-    while blocks:  # Each block is freed once copied, so that a long recording is not held twice.
-        block = blocks.pop()
-        mono[end - len(block) : end] = block
-        end -= len(block)
-    return mono
+    return _mix(resampled, name)
 
 
-def _mixed(blocks: Callable[[], Iterable[np.ndarray]], name: str) -> list[np.ndarray]:
+def _mix(blocks: Callable[[], Iterable[np.ndarray]], name: str) -> np.ndarray:
     """Average (channels, samples) blocks, leaving out dead channels and flipping those in opposite phase."""
-    held, size, covariances = [], 0, []
+    held, length, covariances = [], 0, []
     for block in blocks():
         if not np.isfinite(block).all():
             raise _not_numbers(name)
         held.append(block)
+        length += block.shape[1]
         if len(block) > 1:
             covariances.append(np.cov(block, bias=True) * block.shape[1])
-            if (size := size + block.size) > _MOST_HELD:
+            if len(block) * length > _MOST_HELD:
                 held.clear()
-    if not covariances:
-        return [block[0] for block in held]
-    covariance = np.sum(covariances, axis=0)
+    weights = _channel_weights(np.sum(covariances, axis=0)) if covariances else None
+    mono = np.empty(length, np.float32)
+
+    def put(block: np.ndarray, start: int) -> None:
+        mono[start : start + block.shape[1]] = block[0] if weights is None else weights @ block
+
+    if held:
+        while held:  # Each block is freed once copied, so that a long recording is not held twice.
+            length -= held[-1].shape[1]
+            put(held.pop(), length)
+    elif length:
+        start = 0
+        for block in blocks():
+            put(block, start)
+            start += block.shape[1]
+    return mono
+
+
+def _channel_weights(covariance: np.ndarray) -> np.ndarray:
     power = covariance.diagonal()
     alive = power >= 1e-4 * power.max()
-    weights = (np.where(covariance[power.argmax()] < 0, -1, 1) * alive / alive.sum()).astype(np.float32)
-    if not held:
-        return [weights @ block for block in blocks()]
-    for index, block in enumerate(held):
-        held[index] = weights @ block
-    return held
+    return (np.where(covariance[power.argmax()] < 0, -1, 1) * alive / alive.sum()).astype(np.float32)
 
 
 def _not_numbers(name: str) -> InputError:
