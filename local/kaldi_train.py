@@ -7,7 +7,7 @@ example: local/kaldi_train.py --config conf/kaldi.yaml lang data/open exp/kaldi/
 
 import re
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from afr.errors import InputError
@@ -20,6 +20,7 @@ from afr.recipe.jobs import training_threads
 from afr.recipe.step import Step
 from local.kaldi import features, lang, nnet
 from local.kaldi.gmm import GmmSize, GmmTrainer
+from local.kaldi.nnet import NnetSize
 from local.kaldi.programs import Kaldi, search_path
 
 SHORT_UTTERANCES = 500
@@ -28,11 +29,11 @@ CONTEXT = 5
 
 @dataclass(frozen=True)
 class KaldiSettings:
-    mono: GmmSize
-    tri1: GmmSize
-    tri2b: GmmSize
-    tri3b: GmmSize
-    nnet: nnet.NnetSize
+    mono: GmmSize = field(default=GmmSize(gaussians=1000, passes=40))
+    tri1: GmmSize = field(default=GmmSize(gaussians=10000, passes=35, leaves=2000))
+    tri2b: GmmSize = field(default=GmmSize(gaussians=15000, passes=35, leaves=2500))
+    tri3b: GmmSize = field(default=GmmSize(gaussians=15000, passes=35, leaves=2500))
+    nnet: NnetSize = field(default=NnetSize((512, 512, 256), "ParametricRelu", rate=0.0008, epochs=6))
 
 
 def prepare_lang(kaldi: Kaldi, data: Path, out: Path) -> None:
@@ -52,7 +53,7 @@ def prepare_lang(kaldi: Kaldi, data: Path, out: Path) -> None:
     kaldi.keep(out, "*.int", "phones.txt", "topo", "L.fst", "mfcc.*", "utt2spk.*", "spk2utt.*")
 
 
-def train_hybrid(kaldi: Kaldi, size: nnet.NnetSize) -> None:
+def train_hybrid(kaldi: Kaldi, size: NnetSize) -> None:
     """Train a network on tri3b's adapted features and alignments."""
     inputs = 40 * (2 * CONTEXT + 1)
     splice = f"<Splice> <InputDim> 40 <OutputDim> {inputs} <BuildVector> -{CONTEXT}:{CONTEXT} </BuildVector>"

@@ -18,7 +18,6 @@ from afr.io.datadir import Utterance
 from afr.io.tables import read_feature_table
 from afr.io.text import read_lines
 from afr.phonology.table import ARTICULATORY, FeatureTable
-from afr.recipe import jobs
 from afr.recipe.corpus import SET_NAMES, Sets, write_sets
 from afr.recipe.step import Step
 from afr.records import Interval
@@ -75,7 +74,7 @@ def read_phones(path: Path, shown: str, table: FeatureTable) -> tuple[Interval, 
 def prepare(step: Step) -> None:
     table, root = read_feature_table(step.args.table), step.args.corpus.resolve()
     folder = step.scratch / "corpus" if root.is_file() else root
-    if root.is_file() and not jobs.in_job():
+    if root.is_file():
         unpack(root, folder)
     files = {path.name.lower(): path for path in sorted(folder.rglob("*")) if NAME.fullmatch(path.name)}
     if not files:

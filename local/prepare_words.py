@@ -4,6 +4,7 @@
 example: local/prepare_words.py open my_downloads data/open
 """
 
+import argparse
 import json
 from collections import Counter
 from dataclasses import replace
@@ -17,17 +18,24 @@ from afr.phonology.spoken import fold
 from afr.phonology.table import LANDMARKS
 from afr.recipe.corpus import write_sets
 from afr.recipe.step import Step, log
-from local.word_corpora import READERS, default_lexicon
+from local.word_corpora import READERS, default_lexicon, ldc_recordings
 
 NOT_WORDS = ("<unk>", "!sil", "<sil>", "<eps>", "<noise>", "<spoken_noise>")
 
 
+def corpus_lexicons(root: Path) -> list[Path]:
+    folder = root.parent if root.is_file() else root
+    return [path for path in (folder / "lexiconp.txt", folder / "lexicon.txt") if path.exists()]
+
+
+def files_beside_table(args: argparse.Namespace) -> list[Path]:
+    root = args.corpus.resolve()
+    return [*corpus_lexicons(root), *ldc_recordings(root)] if args.kind == "ldc" else []
+
+
 def prepare(step: Step) -> None:
     root, table = step.args.corpus.resolve(), read_feature_table(step.args.table)
-    folder = root.parent if root.is_file() else root
-    own = [
-        path for path in (step.args.lexicon, folder / "lexiconp.txt", folder / "lexicon.txt") if path and path.exists()
-    ]
+    own = [step.args.lexicon] if step.args.lexicon else corpus_lexicons(root)
     lexicon = read_lexicon(own[0], knows=table.find_phone) if own else default_lexicon()
     if step.args.kind == "datadir" and not own:
         log.warning("warning: no lexicon.txt in %s and no --lexicon; using CMUdict", root)
@@ -63,4 +71,4 @@ if __name__ == "__main__":
     step.add("--rate", type=int, default=8000, help="sample rate of the prepared audio")
     step.add("kind", choices=READERS)
     step.add("corpus", type=Path, help="the corpus's folder; for ldc, its table")
-    step.run(prepare)
+    step.run(prepare, also_reads=files_beside_table)

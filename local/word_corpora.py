@@ -101,9 +101,18 @@ def read_open(root: Path, lexicon: Lexicon) -> WordCorpus:
     return WordCorpus(sets, lexicon, vocabulary, ("words_600", "words_8000"))
 
 
+def ldc_table(root: Path) -> Path:
+    return root if root.is_file() else root / "phonebook.tsv"
+
+
+def ldc_recordings(root: Path) -> list[Path]:
+    table = ldc_table(root)
+    return [table.parent / row["path"] for _, row in read_table(table, ("path",))]
+
+
 def read_ldc(root: Path, lexicon: Lexicon) -> WordCorpus:
     """Read PhoneBook from a table of path, word, talker and list. This has not met the real corpus."""
-    table = root if root.is_file() else root / "phonebook.tsv"
+    table = ldc_table(root)
     sets: Sets = {name: [] for name in LDC_SIZES}
     for number, row in read_table(table, ("path", "word", "talker", "list")):
         group, talker, audio = row["list"].lower(), make_key(row["talker"]), table.parent / row["path"]

@@ -8,7 +8,6 @@ example: steps/decode_subwords.py --lexicon words.txt exp/open/networks/fast exp
 """
 
 import json
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,7 @@ from afr.io.lexicon import read_lexicon
 from afr.io.settings import load_settings
 from afr.io.text import read_lines, write_lines
 from afr.phonology.folding import fold_phones
+from afr.recipe.jobs import PerJob
 from afr.recipe.sets import Part, find_sets, split_into_parts
 from afr.recipe.step import Step
 from afr.records import Interval
@@ -49,28 +49,26 @@ def decode(step: Step) -> None:
     from afr.search.subwords import Retriever, SubwordDecoder, SubwordSettings
     from afr.search.transcripts import frame_scores
 
-    args, settings, network = (
-        step.args,
-        load_settings(SubwordSettings, step.args.config),
-        read_network(step.args.network),
-    )
+    args, settings = step.args, load_settings(SubwordSettings, step.args.config)
+    load_network = PerJob(lambda: read_network(args.network))
     sets = {
         name: read_data_dir(path) for name, path in find_sets(args.data, only=args.sets and args.sets.split()).items()
     }
     if args.pool:
         sets = {args.pool: [utterance for own in sets.values() for utterance in own]}
-    lexicon = read_lexicon(args.lexicon, knows=network.phonology.readings) if args.lexicon else {}
-    words, load = list(lexicon), AudioLoader(network.rate)
+    lexicon = read_lexicon(args.lexicon, knows=load_network().phonology.readings) if args.lexicon else {}
+    words, load = list(lexicon), AudioLoader(load_network().rate)
 
-    @cache
+    @PerJob
     def searchers() -> tuple[SubwordDecoder, Retriever | None]:
         pieces = [tuple(piece) for piece in read_stamped(args.subwords / "pieces.json")["pieces"]]
         bigram = read_arrays(args.subwords / "bigram.npz")["log_probabilities"]
-        retriever = Retriever(list(lexicon.values()), network.phonology) if lexicon else None
-        return SubwordDecoder(pieces, bigram, network.phonology, settings), retriever
+        phonology = load_network().phonology
+        retriever = Retriever(list(lexicon.values()), phonology) if lexicon else None
+        return SubwordDecoder(pieces, bigram, phonology, settings), retriever
 
     def work(part: Part) -> None:
-        (decoder, retriever), lines = searchers(), []
+        network, (decoder, retriever), lines = load_network(), searchers(), []
         for utterance in part.utterances:
             samples = load(utterance)
             hidden = network.hidden_chunks(network.features(samples))

@@ -9,13 +9,13 @@ example: steps/decode_words.py --task large --systems "phone three_stage" exp/op
 
 import json
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from afr.errors import InputError
 from afr.io.datadir import Utterance, format_ctm, read_data_dir
 from afr.io.text import format_row, read_lines, write_lines
+from afr.recipe.jobs import PerJob
 from afr.recipe.sets import find_sets
 from afr.recipe.step import Step, log
 
@@ -98,17 +98,22 @@ def write_results(folder: Path, results: dict[str, dict[str, Any]], audio: float
 def decode(step: Step) -> None:
     from threadpoolctl import threadpool_limits
 
-    from afr.io.decoder import read_recogniser
+    from afr.io.decoder import Recogniser, read_recogniser
     from afr.recipe import words
     from afr.recipe.posteriors import read_landmark_model
 
-    args, recogniser = step.args, read_recogniser(step.args.decoder)
-    recogniser.models.update({path.name: read_landmark_model(path) for path in args.posteriors})
-    if unknown := [name for name in args.systems.split() if name not in recogniser.settings.systems]:
-        raise InputError(
-            f"{args.decoder}: has no system '{unknown[0]}'; it has {', '.join(recogniser.settings.systems)}"
-        )
-    systems = {name: recogniser.settings.systems[name] for name in args.systems.split()}
+    args = step.args
+
+    @PerJob
+    def load_recogniser() -> Recogniser:
+        recogniser = read_recogniser(args.decoder)
+        recogniser.models.update({path.name: read_landmark_model(path) for path in args.posteriors})
+        return recogniser
+
+    offered = load_recogniser().settings.systems
+    if unknown := [name for name in args.systems.split() if name not in offered]:
+        raise InputError(f"{args.decoder}: has no system '{unknown[0]}'; it has {', '.join(offered)}")
+    systems = {name: offered[name] for name in args.systems.split()}
     jobs: list[Job] = []
     for name, folder in find_sets(args.corpus, only=args.sets.split()).items():
         utterances = read_data_dir(folder)
@@ -119,10 +124,10 @@ def decode(step: Step) -> None:
                 for n, first in enumerate(range(0, len(block), PART_SIZE))
             ]
 
-    @lru_cache(1)
+    @PerJob
     def decoder_for(own: tuple[str, ...] | None, first: Utterance) -> "Decoder":
         lexicon = words.task_lexicon(args.corpus, args.task)
-        decoder = recogniser.decoder({word: lexicon[word] for word in own} if own else lexicon)
+        decoder = load_recogniser().decoder({word: lexicon[word] for word in own} if own else lexicon)
         for stages in systems.values():  # Build the trees and load the models before any clock runs.
             decoder.run(words.recording_of(first, jobs[0].set_name), [replace(stage, stop_at=2) for stage in stages])
         return decoder

@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
 """Write the layer outputs of a pretrained Whisper or wav2vec 2.0 encoder, every 20 ms, as compressed archives.
 
+Unless the settings name a model, it downloads Whisper small (1 GB) once, and takes layers 6, 8 and 10.
+
 example: steps/make_encoder_feats.py --config conf/encoder.yaml data/stp exp/stp/encoder
 """
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +19,13 @@ from afr.recipe.sets import extract_features, find_sets
 from afr.recipe.step import Step
 
 RATE = 16000
+DEFAULT_MODEL, DEFAULT_LAYERS = "openai/whisper-small", (6, 8, 10)
 
 
 def make_encoder_feats(step: Step) -> None:
     args, settings = step.args, load_settings(EncoderSettings, step.args.config)
+    if not settings.model:
+        settings = replace(settings, model=DEFAULT_MODEL, layers=settings.layers or DEFAULT_LAYERS)
 
     def extract(samples: np.ndarray) -> np.ndarray:
         return load_pretrained(settings.model, args.device).features(samples, settings)

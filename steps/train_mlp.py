@@ -10,7 +10,6 @@ example: steps/train_mlp.py --config conf/mlp.yaml exp/stp/feats_9 exp/stp/label
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,6 +20,7 @@ from afr.io.archive import read_archive
 from afr.io.settings import load_settings
 from afr.io.text import read_text, write_lines
 from afr.recipe.frames import read_frames, read_labelled_set, read_tasks, task_columns, write_decisions
+from afr.recipe.jobs import PerJob
 from afr.recipe.sets import find_sets
 from afr.recipe.step import Step
 
@@ -51,7 +51,7 @@ def train_mlp(step: Step) -> None:
     tasks, feature_sets = read_tasks(args.labels), find_sets(args.feats, "feats.scp")
     train, dev = (read_labelled_set(args.labels, name) for name in ("train", "dev"))
     outputs = {"tuning": ["train", "dev"], "final": list(feature_sets)}
-    load_frames = cache(lambda: read_frames([args.feats], [train, dev]))
+    load_frames = PerJob(lambda: read_frames([args.feats], [train, dev]))
 
     def train_task(task: str) -> None:
         from afr.models.mlp import MlpClassifier

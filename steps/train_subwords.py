@@ -53,6 +53,7 @@ def train_subwords(step: Step) -> None:
         bos_id=-1,
         eos_id=-1,
         minloglevel=2,
+        num_threads=1,
     )
     splitter = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
     # Number 0, sentencepiece's unknown piece, never occurs and so serves as the pause.

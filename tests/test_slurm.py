@@ -11,7 +11,9 @@ from pathlib import Path
 
 import pytest
 from conftest import ROOT, missing, run, small_conf
-from test_steps import wait_for
+from test_steps import processes_in, wait_for
+
+pytestmark = pytest.mark.slow
 
 
 def free_port():
@@ -109,10 +111,22 @@ def test_only_the_failed_task_runs_again(cluster, sentence, tmp_path):
     assert sorted((tmp_path / "calls").read_text().split()) == ["first", "second", "second"]
 
 
-def test_ctrl_c_cancels_the_array(cluster, tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_stopping_the_launcher_cancels_the_array(cluster, tmp_path, stop):
     with subprocess.Popen(
         [ROOT / "utils/slurm.py", "JOB=1:3", "a.JOB.log", "sleep", "60"], cwd=tmp_path, env=cluster
     ) as launcher:
         wait_for((tmp_path / "a.1.log").exists)
-        launcher.send_signal(signal.SIGTERM)
-    wait_for(lambda: not run("squeue", "--noheader", env=cluster).stdout, 20)
+        launcher.send_signal(stop)
+    wait_for(lambda: not run("squeue", "--noheader", env=cluster).stdout and not processes_in(tmp_path), 20)
+
+
+@pytest.mark.parametrize("options", [[], ["--sbatch=--hold"]], ids=["running", "waiting"])
+def test_a_cancelled_array_is_an_error(cluster, tmp_path, options):
+    command = [ROOT / "utils/slurm.py", *options, "JOB=1:3", "a.JOB.log", "sleep", "60"]
+    with subprocess.Popen(command, cwd=tmp_path, env=cluster, stderr=subprocess.PIPE, text=True) as launcher:
+        wait_for(lambda: run("squeue", "--noheader", env=cluster).stdout)
+        wait_for(lambda: options or (tmp_path / "a.1.log").exists())
+        run("scancel", "--name", "a.JOB", env=cluster)
+        [line] = launcher.stderr.read().splitlines()
+    assert launcher.returncode == 1 and "3 of 3 jobs were cancelled" in line

@@ -4,16 +4,15 @@ import hashlib
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from afr.errors import InputError
 from afr.io.pipes import is_pipe, locate
 from afr.io.text import read_lines
+from afr.recipe.source import without_prose
 
-PACKAGE = Path(__file__).resolve().parents[1]
-_IMPORT = re.compile(r"^\s*from ((?:afr|local)[\w.]*) import \(?([\w\s,]+?)\)?$", re.MULTILINE)
 _WORK_FOLDERS = ("log", "__pycache__")
 
 
@@ -30,16 +29,20 @@ class Digests:
         return hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
 
     def of_file(self, path: str | Path) -> str:
+        return self._of(path, self.of_name(os.path.abspath(path)), _digest_content)
+
+    def of_source(self, path: Path) -> str:
+        return self._of(path, self.of_name(f"code of {path}"), _digest_code)
+
+    def _of(self, path: str | Path, name: str, digest: Callable[[str | Path], str]) -> str:
         try:
             status = os.stat(path)
         except OSError:
             return "missing"
         stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-        name = self.of_name(os.path.abspath(path))
         entry = self.seen.get(name) or self._remembered.get(name)
         if not entry or entry[:3] != stamp:
-            with open(path, "rb") as stream:
-                entry = [*stamp, hashlib.file_digest(stream, "sha256").hexdigest()[:24]]
+            entry = [*stamp, digest(path)[:24]]
         self.seen[name] = entry
         return entry[3]
 
@@ -52,6 +55,15 @@ class Digests:
                 for target in _targets(Path(file)):
                     digest.update(self.of_file(target).encode())
         return digest.hexdigest()[:24]
+
+
+def _digest_content(path: str | Path) -> str:
+    with open(path, "rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _digest_code(path: str | Path) -> str:
+    return hashlib.sha256(without_prose(Path(path).read_bytes()).encode()).hexdigest()
 
 
 def _files(path: str) -> Iterator[str]:
@@ -76,17 +88,3 @@ def _targets(script: Path) -> list[Path]:
             with suppress(ValueError):
                 names.update(shlex.split(value) if is_pipe(value) else [re.sub(r":\d+(\[.*\])?$", "", value)])
     return [found for name in sorted(names) if (found := locate(name, script.parent))]
-
-
-def source_files(script: Path) -> list[Path]:
-    """Return a script and the project's modules that it imports, directly or not."""
-    roots = {"afr": PACKAGE.parent, "local": script.resolve().parents[1]}
-    found, waiting = {script}, [script]
-    while waiting:
-        for module, names in _IMPORT.findall(waiting.pop().read_text(encoding="utf-8")):
-            base = roots[module.split(".")[0]].joinpath(*module.split("."))
-            candidates = {base.with_suffix(".py"), *(base / f"{name}.py" for name in re.findall(r"\w+", names))}
-            fresh = [path for path in candidates - found if path.is_file()]
-            found.update(fresh)
-            waiting += fresh
-    return [script, *sorted(found - {script})]

@@ -8,16 +8,27 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
-from afr.errors import InputError, describe
+from afr.errors import InputError
+from afr.recipe import worker
+from afr.recipe.threads import limit_threads, thread_variables
+from afr.watchdog import watchdog
 
 T = TypeVar("T")
 LOCAL = "run.py"
-_JOB_VARIABLE = "AFR_JOB"
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "AFR_THREADS")
-# Kaldi's queue.pl and slurm.pl hand a job nothing but PATH.
-_PASSED_ON = ("AFR_START_DIR", "KALDI_ROOT", "PYTHONPATH", "PYTHONUTF8", "HF_HOME", "MALLOC_", "OPENBLAS_CORETYPE")
+_MOST_THREADS = 8
+# Kaldi's queue.pl and slurm.pl hand a job nothing but PATH. These hold no secret, such as HF_TOKEN, to be written down.
+_PASSED_ON = (
+    "AFR_START_DIR",
+    "HF_HOME",
+    "HF_HUB_",
+    "KALDI_ROOT",
+    "MALLOC_",
+    "NUMBA_CACHE_DIR",
+    "OPENBLAS_CORETYPE",
+    "PYTHONUTF8",
+)
 
 
 @dataclass(frozen=True)
@@ -28,17 +39,37 @@ class Request:
     gpu: bool
 
 
+class PerJob(Generic[T]):
+    """Decorates a function whose result is too large to send, or cannot be sent: each job calls it for itself.
+
+    The result is kept until the arguments change.
+    """
+
+    def __init__(self, make: Callable[..., T]) -> None:
+        self._make = make
+        self._kept: tuple[tuple, T] | None = None
+
+    def __call__(self, *arguments: Any) -> T:
+        if self._kept is None or self._kept[0] != arguments:
+            self._kept = arguments, self._make(*arguments)
+        return self._kept[1]
+
+    def __reduce__(self) -> tuple:
+        return PerJob, (self._make,)
+
+
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def training_threads() -> int:
-    """Return the threads for one large job: AFR_THREADS, or this machine's cores up to 8."""
-    return int(os.environ.get("AFR_THREADS") or min(cores(), 8))
-
-
-def in_job() -> bool:
-    return _JOB_VARIABLE in os.environ
+    """Return the threads for one large job: AFR_THREADS, or OMP_NUM_THREADS, or this machine's cores up to 8."""
+    for name in ("AFR_THREADS", "OMP_NUM_THREADS"):
+        if value := os.environ.get(name, "").partition(",")[0].strip():  # OpenMP allows a list, outermost first.
+            if not value.isdecimal() or int(value) < 1:
+                raise InputError(f"{name} is '{value}'; set it to a whole number from 1")
+            return int(value)
+    return min(cores(), _MOST_THREADS)
 
 
 def is_local(cmd: str) -> bool:
@@ -46,74 +77,76 @@ def is_local(cmd: str) -> bool:
 
 
 def run_tasks(tasks: Sequence[T], work: Callable[[T], None], request: Request, state: Path, log_stem: Path) -> None:
-    """Do every task that has no mark of success in `state`. A job takes whichever task is free, then exits."""
-    if in_job():
-        _work_through(tasks, work, state)
-        sys.exit(0)
+    """Do every task that has no mark of success in `state`."""
     state.mkdir(exist_ok=True)
-    for leftover in [*state.glob("*.taken"), *state.glob("*.error")]:
+    for leftover in [*state.glob("*.taken"), *state.glob("*.error"), *state.glob(worker.ORDERS)]:
         leftover.unlink()
-    pending = len(tasks) - len(list(state.glob("*.done")))
+    pending = len(tasks) - _count_done(state)
     if pending and len(tasks) == 1 and is_local(request.cmd):
-        _work_through(tasks, work, state)  # Here its progress bar shows.
+        threads_of_step = training_threads()
+        limit_threads(request.threads)
+        worker.work_through(tasks, work, state)  # Here its progress bar shows.
+        limit_threads(threads_of_step)
     elif pending:
-        _launch(min(request.jobs, pending), len(tasks), request, state, log_stem)
+        import cloudpickle
+
+        (state / worker.ORDERS).write_bytes(cloudpickle.dumps((tasks, work)))
+        _launch(_launcher_call(min(request.jobs, pending), request, state, log_stem), len(tasks), state, log_stem)
 
 
-def _take(mark: Path) -> bool:
-    """A job that Slurm preempted starts again from the top, and must get its own task back."""
-    job = os.environ.get(_JOB_VARIABLE, "0")
-    with suppress(FileExistsError), mark.open("x") as stream:
-        stream.write(job)
-    return mark.read_text() == job
+def _count_done(state: Path) -> int:
+    return len(list(state.glob("*.done")))
 
 
-def _work_through(tasks: Sequence[T], work: Callable[[T], None], state: Path) -> None:
-    for index, task in enumerate(tasks):
-        if (state / f"{index}.done").exists() or not _take(state / f"{index}.taken"):
-            continue
-        try:
-            work(task)
-        except (InputError, OSError) as error:
-            with suppress(OSError):
-                (state / f"{index}.error").write_text(describe(error), encoding="utf-8")
-            raise
-        (state / f"{index}.done").touch()
-
-
-def _launch(count: int, total: int, request: Request, state: Path, log_stem: Path) -> None:
-    from tqdm import tqdm
-
-    # The arguments travel in a script, so that no launcher rewrites or reinterprets a user's path.
-    script = state / "job.sh"
+def _write_job_script(state: Path, threads: int) -> Path:
+    """Paths travel in a script, so that no launcher rewrites or reinterprets them."""
     values = {name: value for name, value in os.environ.items() if name.startswith(_PASSED_ON) and name.isidentifier()}
-    values |= dict.fromkeys(_THREAD_VARIABLES, str(request.threads))
+    values |= thread_variables(threads) | {"PYTHONPATH": os.pathsep.join(sys.path)}
     variables = " ".join(f"{name}={shlex.quote(value)}" for name, value in values.items())
-    command = shlex.join([sys.executable, os.path.abspath(sys.argv[0]), *sys.argv[1:]])
-    script.write_text(f"cd {shlex.quote(os.getcwd())} && {variables} {_JOB_VARIABLE}=$1 exec {command}\n", "utf-8")
+    command = shlex.join([sys.executable, "-P", "-m", worker.__name__, str(state)])
+    script = state / "job.sh"
+    script.write_text(f'cd {shlex.quote(os.getcwd())} && {variables} exec {command} "$1"\n', encoding="utf-8")
+    return script
+
+
+def _launcher_call(count: int, request: Request, state: Path, log_stem: Path) -> list[str]:
     launcher = shlex.split(request.cmd)
     if not launcher:
         raise InputError("--cmd is empty; give run.py, slurm.py or one of Kaldi's launchers")
+    # A user's own step may lie anywhere, and then finds the launcher on PATH.
     ours = Path(sys.argv[0]).resolve().parents[1] / "utils" / launcher[0].removeprefix("utils/")
     if ours.suffix == ".py" and ours.is_file():
         launcher[:1] = [sys.executable, str(ours)]
     options = ["--num-threads", str(request.threads), *(["--gpu", "1"] if request.gpu else [])]
-    logs = os.path.relpath(f"{log_stem}.JOB.log")
-    call = [*launcher, *options, f"JOB=1:{count}", logs, "bash", os.path.relpath(script), "JOB"]
+    script = _write_job_script(state, request.threads)
+    return [*launcher, *options, f"JOB=1:{count}", _logs(log_stem), "bash", os.path.relpath(script), "JOB"]
+
+
+def _logs(log_stem: Path) -> str:
+    return os.path.relpath(f"{log_stem}.JOB.log")
+
+
+def _launch(call: list[str], total: int, state: Path, log_stem: Path) -> None:
+    from tqdm import tqdm
+
     with (
         (state / "launcher.out").open("w+", encoding="utf-8") as messages,
-        subprocess.Popen(call, stderr=messages, close_fds=False) as process,
+        watchdog("kill -s TERM 0") as group,  # A launcher must get the chance to cancel its jobs.
         tqdm(total=total, desc=log_stem.name, unit="task", disable=None, leave=False) as progress,
     ):
-        try:
-            while process.poll() is None:
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(0.2)
-                progress.update(len(list(state.glob("*.done"))) - progress.n)
-        finally:
-            process.terminate()
+        launcher = subprocess.Popen(
+            call, stdin=subprocess.DEVNULL, stderr=messages, close_fds=False, process_group=group
+        )
+        while launcher.poll() is None:
+            with suppress(subprocess.TimeoutExpired):
+                launcher.wait(0.2)
+            progress.update(_count_done(state) - progress.n)
+        if _count_done(state) == total:
+            return
+        for error in sorted(state.glob("*.error")):
+            if reason := error.read_text(encoding="utf-8"):
+                raise InputError(reason)
         messages.seek(0)
         verdict = " ".join(messages.read().split())
-    if len(list(state.glob("*.done"))) < total:
-        reasons = [error.read_text(encoding="utf-8") for error in sorted(state.glob("*.error"))]
-        raise InputError(next(filter(None, reasons), f"{verdict or f'see {logs}'}; run again to redo only what failed"))
+        verdict = verdict or f"the launcher ended with status {launcher.returncode}; see {_logs(log_stem)}"
+        raise InputError(f"{verdict}; run again to redo only what failed")

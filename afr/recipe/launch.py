@@ -38,10 +38,10 @@ echo "# Accounting: time=$SECONDS threads={self.options.num_threads}"
 echo "# Ended (code $code) at $(date), elapsed time $SECONDS seconds"
 exit $code"""
 
-    def raise_for(self, failed: list[int]) -> None:
+    def raise_for(self, failed: list[int], how: str = "failed") -> None:
         if failed:
             logs = ", ".join(self.log_of(number) for number in failed[:5])
-            raise InputError(f"{len(failed)} of {len(self.numbers)} jobs failed; see {logs}")
+            raise InputError(f"{len(failed)} of {len(self.numbers)} jobs {how}; see {logs}")
 
 
 def parse_call(parser: argparse.ArgumentParser) -> Call:

@@ -10,6 +10,7 @@ import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
@@ -18,7 +19,11 @@ import numpy as np
 from afr.cli import positive
 from afr.errors import InputError, run_command
 from afr.recipe import jobs
-from afr.recipe.fingerprint import Digests, source_files
+from afr.recipe.fingerprint import Digests
+from afr.recipe.lifetime import end_with_recipe
+from afr.recipe.reads import Reads
+from afr.recipe.source import source_files
+from afr.recipe.threads import limit_threads
 
 T = TypeVar("T")
 FORMAT_VERSION = 1
@@ -47,6 +52,7 @@ class Step:
     args: argparse.Namespace
     out: Path
     scratch: Path
+    command: str  # as it is recorded
 
     def __init__(self, description: str | None, *, parallel: bool = False, device: bool = False) -> None:
         self._parser = argparse.ArgumentParser(
@@ -62,18 +68,25 @@ class Step:
     def add_config(self) -> None:
         self.add("--config", type=Path, action="append", default=[], help="YAML settings; a later file overrides")
 
-    def run(self, work: Callable[["Step"], None]) -> NoReturn:
+    def run(
+        self, work: Callable[["Step"], None], also_reads: Callable[[argparse.Namespace], Iterable[Path]] = lambda _: ()
+    ) -> NoReturn:
+        """`also_reads` gives any inputs that the arguments only lead to, such as the recordings that a table names."""
         self.add("out_dir", help="receives the output; replaced as a whole")
         self.args = self._parser.parse_args()
+        del self._parser, self.add  # Jobs are sent this object.
         self._final = Path(os.path.abspath(self.args.out_dir))
         self.out = self._final.with_name(self._final.name + ".partial")
         self.scratch = self.out / ".scratch"
         self._log_stem = self._final.parent / "log" / self._final.name
+        self._also_reads = also_reads
+        self._reads = Reads(self.scratch / "reads", Path(sys.argv[0]).resolve().parents[1])
+        self._parallel_calls, self._in_task = 0, False
         console = logging.StreamHandler()
-        console.setLevel(logging.DEBUG if jobs.in_job() else logging.INFO)  # A job's console is its log.
+        console.setLevel(logging.INFO)
         logging.basicConfig(format=f"{Path(sys.argv[0]).name}: %(message)s", handlers=[console])
         log.setLevel(logging.DEBUG)
-        run_command(lambda: work(self) if jobs.in_job() else self._run(work))
+        run_command(lambda: self._run(work))
 
     def published(self, path: Path) -> Path:
         """Return where a file in `out` will lie once the step has finished."""
@@ -89,15 +102,32 @@ class Step:
         write_archive(path, entries, final_path=self.published(path), compress=compress)
 
     def parallel(self, tasks: Sequence[T], work: Callable[[T], None], *, threads: int = 1) -> None:
-        """Do the tasks that are not done yet, through `--cmd`. Each job reruns the script up to this one call."""
+        """Call `work` on each task that is not done yet, in jobs started through `--cmd`.
+
+        Each job gets a copy of `work` and of all that it refers to, so results must go to files. What is large, such
+        as a model, is better loaded by a function marked `PerJob`.
+        """
+        if self._in_task:  # A job starts no jobs.
+            for task in tasks:
+                work(task)
+            return
         gpu = getattr(self.args, "device", "cpu") == "cuda"
-        if gpu and not jobs.in_job() and jobs.is_local(self.args.cmd):
+        if gpu and jobs.is_local(self.args.cmd):
             import torch
 
             if not torch.cuda.is_available():
                 raise InputError("--device cuda: PyTorch finds no GPU; install its CUDA build or use --device cpu")
         request = jobs.Request(self.args.cmd, self.args.nj, threads, gpu)
-        jobs.run_tasks(tasks, work, request, self.scratch / "tasks", self._log_stem)
+        self._parallel_calls += 1
+        suffix = f".round{self._parallel_calls}" if self._parallel_calls > 1 else ""
+        state, log_stem = self.scratch / f"tasks{suffix}", Path(f"{self._log_stem}{suffix}")
+        jobs.run_tasks(tasks, partial(self._do_task, work), request, state, log_stem)
+
+    def _do_task(self, work: Callable[[T], None], task: T) -> None:
+        self._in_task = True
+        self._reads.watch()
+        work(task)
+        self._in_task = False
 
     def _inputs(self) -> dict[str, Path]:
         named = {}
@@ -116,7 +146,8 @@ class Step:
         return {
             "settings": {k: setting(v) for k, v in vars(self.args).items() if k not in ("nj", "cmd", "out_dir")},
             "inputs": {name: digests.of_tree(path) for name, path in self._inputs().items()},
-            "source": [digests.of_file(path) for path in source_files(Path(sys.argv[0]).resolve())],
+            "other inputs": digests.of_name(" ".join(map(digests.of_tree, self._also_reads(self.args)))),
+            "source": [digests.of_source(path) for path in source_files(Path(sys.argv[0]).resolve())],
             "place": digests.of_name(self._final),  # scp files hold absolute paths
         }
 
@@ -131,20 +162,28 @@ class Step:
             raise InputError(f"{self.args.out_dir}: holds files that no step wrote; choose another output directory")
 
     def _run(self, work: Callable[["Step"], None]) -> None:
+        end_with_recipe()
+        limit_threads(jobs.training_threads())
         mode = os.environ.get("AFR_STEP_MODE")  # set by the recipes for stages up to --stage
         self._check_paths()
         record = read_record(self._final)
         digests = Digests(record.get("digests", {}))
         fingerprint = self._fingerprint(digests)
-        if fingerprint == record.get("fingerprint") and mode != "force" and self._outputs(digests) == record["outputs"]:
+        if (
+            mode != "force"
+            and fingerprint == record.get("fingerprint")
+            and self._reads.are_unchanged(record["reads"], digests)
+            and self._outputs(digests) == record["outputs"]
+        ):
             if mode != "check":
                 log.info("%s is up to date", self.args.out_dir)
             return
         if mode == "check":
             state = "out of date" if record else "missing"
             raise InputError(f"{self.args.out_dir} is {state}; run with --stage {os.environ['AFR_STAGE']} first")
-        command = self._start(fingerprint)
+        self.command = self._start(fingerprint, digests)
         started = time.time()
+        self._reads.watch()
         try:
             work(self)
         except InputError as error:
@@ -152,16 +191,22 @@ class Step:
                 stream.write(f"# Failed: {error}\n")
             raise
         seconds = round(time.time() - started, 1)
-        record = {"format": FORMAT_VERSION, "command": command, "seconds": seconds}
+        record = {"format": FORMAT_VERSION, "command": self.command, "seconds": seconds}
+        reads = self._reads.noted()
         self._publish(record)
-        record |= {"fingerprint": fingerprint, "outputs": self._outputs(digests), "digests": digests.seen}
+        record |= {
+            "fingerprint": fingerprint,
+            "reads": reads,
+            "outputs": self._outputs(digests),
+            "digests": digests.seen,
+        }
         (self._final / RECORD).write_text(json.dumps(record), encoding="utf-8")
         log.info("wrote %s in %.1f s", self.args.out_dir, seconds)
 
     def _outputs(self, digests: Digests) -> str:
         return digests.of_tree(self._final, follow_scripts=False)
 
-    def _start(self, fingerprint: dict[str, Any]) -> str:
+    def _start(self, fingerprint: dict[str, Any], digests: Digests) -> str:
         """Lock the output, open the log and keep or clear an earlier try's work. Return the command as recorded."""
         self._log_stem.parent.mkdir(parents=True, exist_ok=True)
         lock = os.open(self._log_stem.with_name(f".{self._final.name}.lock"), os.O_CREAT | os.O_WRONLY, 0o644)
@@ -171,7 +216,8 @@ class Step:
         except BlockingIOError:
             raise InputError(f"{self.args.out_dir}: another run is writing it; wait for that run or stop it") from None
         marker, stamp = self.scratch / "fingerprint", json.dumps(fingerprint)
-        if self.out.exists() and not (marker.exists() and marker.read_text() == stamp):
+        same_inputs = marker.exists() and marker.read_text() == stamp
+        if self.out.exists() and not (same_inputs and self._reads.are_unchanged(self._reads.noted(), digests)):
             shutil.rmtree(self.out)
         self.scratch.mkdir(parents=True, exist_ok=True)
         marker.write_text(stamp)

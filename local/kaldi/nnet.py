@@ -13,10 +13,10 @@ from local.kaldi.programs import Kaldi
 class NnetSize:
     """`rate` is Kaldi's: it multiplies the gradient summed over a minibatch of 256."""
 
-    hidden: tuple[int, ...]
-    activation: str
-    rate: float
-    epochs: int
+    hidden: tuple[int, ...] = (512,)
+    activation: str = "Sigmoid"
+    rate: float = 0.008
+    epochs: int = 12
 
 
 def initialise(kaldi: Kaldi, inputs: int, outputs: int, size: NnetSize) -> None:

@@ -6,9 +6,11 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from afr.errors import InputError, run_command
+from afr.watchdog import watchdog
 
 PARTS = 4  # fixed, so that the number of jobs does not change a sum
 INSTALL = "micromamba create -p DIR -c conda-forge 'kaldi=5.5.1172=cpu*'"
@@ -45,9 +47,18 @@ class Kaldi:
 
     def run(self, command: str) -> str:
         """Run a pipeline and return its messages."""
+        with watchdog() as group:
+            return self._run_in(group, command)
+
+    def _run_in(self, group: int, command: str) -> str:
         call = ["bash", "-eo", "pipefail", "-c", command]
         done = subprocess.run(
-            call, cwd=self.folder, env=self._environment, capture_output=True, stdin=subprocess.DEVNULL
+            call,
+            cwd=self.folder,
+            env=self._environment,
+            capture_output=True,
+            stdin=subprocess.DEVNULL,
+            process_group=group,
         )
         messages = done.stderr.decode(errors="replace")
         with (self.folder / "kaldi.log").open("a", encoding="utf-8") as log:
@@ -59,8 +70,8 @@ class Kaldi:
 
     def run_parts(self, command: str, parts: Sequence[int]) -> None:
         """Run a pipeline once for each part, with the part's number in place of PART."""
-        with ThreadPoolExecutor(self._jobs) as pool:
-            list(pool.map(self.run, [command.replace("PART", str(part)) for part in parts]))
+        with ThreadPoolExecutor(self._jobs) as pool, watchdog() as group:
+            list(pool.map(partial(self._run_in, group), [command.replace("PART", str(part)) for part in parts]))
 
     def keep(self, destination: Path, *patterns: str) -> None:
         for pattern in patterns:
