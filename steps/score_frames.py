@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Score frame classifiers on dev and test: results.tsv, report.html and RESULTS.md.
 
-A system takes its folder's name.
+A system takes its folder's name or, where names are alike, more of its path.
 
 example: steps/score_frames.py exp/stp/labels exp/stp/mlp_9 exp/stp/knn/knn_9_raw/knn_9_raw exp/stp/score
 """
@@ -22,7 +22,7 @@ def score(step: Step) -> None:
     warnings = {"demo": [DEMO_WARNING], "stp": []}.get(
         args.corpus, ["This is not the paper's corpus, so the figures are not comparable."]
     )
-    for paragraph in [*warnings, provenance(args.command)]:
+    for paragraph in [*warnings, provenance(args.command or step.command)]:
         report.text(paragraph)
     published = read_published(args.published)
     scores.add_errors(report, {key: value for key, value in published.items() if key[1] in scores.tasks})
@@ -42,7 +42,7 @@ def score(step: Step) -> None:
 if __name__ == "__main__":
     step = Step(__doc__)
     step.add("--corpus", default="own corpus", help="the corpus's name, for the title")
-    step.add("--command", default="steps/score_frames.py", help="the command to quote in the report")
+    step.add("--command", help="the command to quote in the report (default: this one)")
     step.add("--published", type=Path, help="the paper's figures, to print beside ours")
     step.add("--notes", type=Path, help="Markdown headings and paragraphs on the method, to add to the report")
     step.add("labels", type=Path, help="output of make_labels.py")

@@ -4,7 +4,6 @@
 example: steps/score_words.py data/open exp/open/decode/paper exp/open/decode/kaldi_tri3b exp/open/score
 """
 
-import json
 from pathlib import Path
 
 from afr.io.text import read_text, write_lines
@@ -14,13 +13,10 @@ NOT_PHONEBOOK = "This corpus is not PhoneBook: the paper's own figures show its 
 
 
 def score(step: Step) -> None:
-    import numpy as np
-
     from afr.io.model import read_stamped
     from afr.recipe.results import DEMO_WARNING, provenance, read_published
     from afr.recipe.word_report import WordScores
     from afr.scoring.report import Report
-    from afr.scoring.statistics import Estimate
 
     args = step.args
     pretrained = {
@@ -32,26 +28,12 @@ def score(step: Step) -> None:
         args.corpus, NOT_PHONEBOOK
     )
     report.text(warning)
-    report.text(provenance(args.command))
+    report.text(provenance(args.command or step.command))
     scores.add_errors(report, read_published(args.published))
     scores.add_cohorts(report)
     scores.add_stages(report)
     scores.add_findings(report)
-    if measures := [
-        json.loads(read_text(path)) for folder in args.decodes for path in sorted(folder.glob("*/measures.json"))
-    ]:
-        report.section("Open vocabulary")
-        report.text(
-            "Sub-word units are decoded with no word list, and then retrieve a cohort from the large task's lexicon."
-        )
-        rows = []
-        for own in measures:
-            for metric, samples in own["rates"].items():
-                scores.results.add_rate(
-                    ("open_vocabulary", own["set"], own["task"], metric), np.array(samples), own["n"]
-                )
-                rows.append([own["set"], own["task"], metric, Estimate.of(np.array(samples))])
-        report.table(["Set", "Task", "Metric", "Percent"], rows, 3)
+    scores.add_open_vocabulary(report, args.decodes)
     if args.notes:
         report.add_notes(read_text(args.notes))
     scores.add_details(report)
@@ -62,7 +44,7 @@ def score(step: Step) -> None:
 if __name__ == "__main__":
     step = Step(__doc__)
     step.add("--corpus", default="own corpus", help="the corpus's name, for the title")
-    step.add("--command", default="steps/score_words.py", help="the command to quote in the report")
+    step.add("--command", help="the command to quote in the report (default: this one)")
     step.add("--published", type=Path, help="the paper's figures, to print beside ours")
     step.add("--notes", type=Path, help="Markdown headings and paragraphs on the method, to add to the report")
     step.add(

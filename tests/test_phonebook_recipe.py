@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -64,6 +65,17 @@ def test_the_bounded_pass_finds_what_the_exhaustive_one_does(demo):
     assert bounded == exhaustive
 
 
+def test_two_systems_of_one_name_are_both_scored_and_an_empty_folder_is_named(demo, tmp_path):
+    sets, decodes, known = demo / "data/demo/sets", demo / "exp/demo/decode", rates(demo, "demo", "words_large")
+    for name, system in (("old", "manner"), ("new", "three_stage")):
+        shutil.copytree(decodes / "paper_large" / system, tmp_path / name / "mine")
+    run("steps/score_words.py", sets, "old", "new", "exp/own", cwd=tmp_path)
+    assert rates(tmp_path, "own", "words_large") == {"old/mine": known["manner"], "new/mine": known["three_stage"]}
+    (tmp_path / "empty").mkdir()
+    [line] = run("steps/score_words.py", sets, "empty", "out", cwd=tmp_path, status=1).stderr.splitlines()
+    assert "empty: holds no decoded set" in line
+
+
 def test_the_recipes_decoder_is_the_commands(demo):
     sets, model = demo / "data/demo/sets", demo / "exp/demo/fast"
     printed = run(
@@ -81,6 +93,7 @@ def test_kaldi_lands_in_the_same_table(kaldi, demo):
     run("egs/phonebook/run.sh", "--work-dir", demo, "--systems", "three_stage", "--kaldi", "true")
     large, times = rates(demo, "demo", "words_large"), rates(demo, "demo", "words_large", "cpu_per_audio_second")
     assert len(large) == 7 and max(large.values()) < 60 and min(times.values()) > 0
+    assert "not Kaldi's best" in (demo / "exp/demo/RESULTS.md").read_text()
     hypotheses = "exp/demo/decode/kaldi_tri3b/words_large/test/text"
     theirs = kaldi(f"compute-wer ark:data/demo/sets/test/text ark:{hypotheses}", demo).splitlines()[0]
     assert f"{theirs} kaldi_tri3b words_large test" in (demo / "exp/demo/score/wer.txt").read_text()

@@ -15,6 +15,8 @@ from conftest import ROOT, run, small_conf
 from afr.io.archive import read_archive
 from afr.io.datadir import read_data_dir
 
+pytestmark = pytest.mark.slow
+
 
 def archives(folder):
     return {path.name: path.read_bytes() for path in folder.glob("*.ark")}
@@ -105,7 +107,9 @@ def recipe(data_dir, tmp_path):
 
 
 def test_a_recipe_killed_at_random_ends_with_the_clean_results_whatever_the_jobs(recipe, tmp_path):
-    run(*recipe("clean"), "--nj", 1)
+    run(*recipe("clean"), "--nj", 1, "--alphabet", "arpabet")
+    report = (tmp_path / "clean/exp/datadir/RESULTS.md").read_text()
+    assert "run.sh --corpus datadir --data DATA --conf-dir conf --systems 'chance mlp_1' --alphabet arpabet`" in report
     chance = random.Random(0)
     for _ in range(5):
         with subprocess.Popen(recipe("killed"), stderr=subprocess.DEVNULL, start_new_session=True) as process:

@@ -209,3 +209,23 @@ def test_transcripts_alone_are_aligned_first(tmp_path):
     run("egs/stp/run.sh", *options, "--work-dir", tmp_path, "--systems", "chance knn_1_raw")
     mean = errors(tmp_path, "datadir")
     assert mean["knn_1_raw"] < 0.7 * mean["chance"]
+
+
+def test_two_systems_of_one_name_are_both_scored_and_an_empty_folder_is_named(demo, tmp_path):
+    exp = demo / "exp/demo"
+    for name, system in (("old", "chance"), ("new", "mlp_9")):
+        shutil.copytree(exp / system, tmp_path / name / "mine")
+    run("steps/score_frames.py", exp / "labels", "old/mine", "new/mine", "exp/own", cwd=tmp_path)
+    known = errors(demo, "demo")
+    assert errors(tmp_path, "own") == {"old/mine": known["chance"], "new/mine": known["mlp_9"]}
+    assert "old/mine new/mine exp/own`" in (tmp_path / "exp/own/RESULTS.md").read_text()
+    (tmp_path / "empty").mkdir()
+    [line] = run("steps/score_frames.py", exp / "labels", "empty", "out", cwd=tmp_path, status=1).stderr.splitlines()
+    assert "empty: holds no decisions" in line
+
+
+def test_the_flat_start_needs_no_settings(data_dir, tmp_path):
+    write_data_dir(tmp_path / "few", read_data_dir(data_dir)[:8])
+    run("steps/make_feats.py", "few", "mfcc", cwd=tmp_path)
+    run("steps/align_flat_start.py", "few", "mfcc", "aligned", cwd=tmp_path)
+    assert all(utterance.phones for utterance in read_data_dir(tmp_path / "aligned"))

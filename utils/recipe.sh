@@ -16,6 +16,9 @@ cmd=run.py
 . "$recipe/cmd.sh"
 
 options="corpus data stage stop_stage work_dir conf_dir systems nj cmd device kaldi ${options:-} ${path_options:-}"
+for name in $options; do
+  printf -v "default_$name" %s "${!name:-}"
+done
 # shellcheck source=utils/parse_options.sh
 . "$recipe/utils/parse_options.sh"
 [[ $stage$stop_stage$nj =~ ^[0-9]+$ && $nj -ge 1 ]] || usage_error "--stage, --stop-stage and --nj take whole numbers"
@@ -27,6 +30,17 @@ for name in ${systems//,/ }; do
     usage_error "unknown system '$name'; the systems are $(xargs <<<"$all_systems")"
 done
 systems=${systems//,/ }
+
+# The call as reports quote it: every option that can change a result, without the user's folders.
+quoted_call=run.sh
+for name in $options; do
+  default=default_$name value=${!name:-}
+  [[ $value != "${!default}" && ! $name =~ ^(data|stage|stop_stage|work_dir|nj|cmd)$ ]] || continue
+  [[ " conf_dir ${path_options:-} " != *" $name "* ]] || value=$(basename -- "$value")
+  [[ $value =~ ^[[:alnum:]_.-]+$ ]] || value="'${value//\'/\'\\\'\'}'"
+  quoted_call+=" --${name//_/-} $value"
+  [ "$name" != corpus ] || quoted_call+=" --data DATA"
+done
 
 die() {
   echo "$(basename "$0"): error: $1" >&2
@@ -53,6 +67,8 @@ link=data/$corpus/DATA
 [[ -n $data || -e $work_dir/$link ]] || usage_error "--corpus $corpus needs --data"
 mkdir -p -- "$work_dir/data/$corpus" "$work_dir/exp/$corpus"
 export AFR_START_DIR=$PWD
+AFR_RECIPES="${AFR_RECIPES:-} $(uname -n):$$" # Steps end if this script is killed.
+export AFR_RECIPES
 cd -- "$work_dir" || exit 1
 exec 9>"exp/$corpus/.lock"
 python3 -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX | fcntl.LOCK_NB)' 2>/dev/null ||
@@ -60,9 +76,6 @@ python3 -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX | fcntl.LOCK_NB)' 2>/dev/
 [[ -z $data || $data -ef $link ]] || ln -sfn -- "$data" "$link"
 sets=data/$corpus/sets
 exp=exp/$corpus
-quoted_call=run.sh
-[ "$corpus" = demo ] || quoted_call+=" --corpus $corpus --data DATA"
-[ "$kaldi" = false ] || quoted_call+=" --kaldi true"
 
 # stage NUMBER TITLE: succeeds unless the stage lies beyond --stop-stage. Steps before --stage are only checked,
 # those in it always run, and later ones run if something changed.

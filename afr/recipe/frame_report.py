@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from afr.errors import InputError
 from afr.io.text import read_text
 from afr.recipe.frames import PHONE, read_decisions, read_frames, read_labelled_set, read_tasks, task_columns
-from afr.recipe.results import COMPARISON_HEADER, Results, pretrained_note
+from afr.recipe.results import COMPARISON_HEADER, KALDI_NNET, Results, name_folders, own_name, pretrained_note
 from afr.scoring import plots
 from afr.scoring.report import Report
 from afr.scoring.statistics import Bootstrap, confusion_matrix, reliability
@@ -33,9 +34,9 @@ OTHER_CLAIMS = (
     ("PCA helps (the paper finds little or no gain)", "knn_9_pca", "knn_9_raw"),
     ("LDA helps (the paper finds little or no gain)", "knn_9_lda", "knn_9_raw"),
     ("Weighting by distance helps (the paper's future work)", "weighted_knn_9_mlpp", "knn_9_mlpp"),
-    ("Our MLP beats Kaldi's", "mlp_9", "kaldi_nnet"),
+    ("Our MLP beats kaldi_nnet", "mlp_9", "kaldi_nnet"),
     ("fast beats the paper's best system", "fast", "knn_9_mlpp"),
-    ("fast beats Kaldi's network", "fast", "kaldi_nnet"),
+    ("fast beats kaldi_nnet", "fast", "kaldi_nnet"),
     ("k-NN on its posteriors improves fast", "knn_fast", "fast"),
     ("accurate beats fast", "accurate", "fast"),
 )
@@ -44,8 +45,11 @@ ILLUSTRATED = ("knn_9_mlpp", "fast", "accurate")
 
 class FrameScores:
     def __init__(self, labels: Path, folders: Sequence[Path]) -> None:
-        self.tasks, self.folders = read_tasks(labels), {folder.name: folder for folder in folders}
+        self.tasks, self.folders = read_tasks(labels), name_folders(folders)
         self.features = [task for task in self.tasks if task != PHONE]
+        for folder in folders:
+            if not any((folder / "test" / f"{task}.ark").exists() for task in self.tasks):
+                raise InputError(f"{folder}: holds no decisions for test; give a system's folder, such as exp/mlp_9")
         self.about: dict[str, dict] = {
             name: json.loads(read_text(path)) if (path := folder / "system.json").exists() else {}
             for name, folder in self.folders.items()
@@ -96,10 +100,13 @@ class FrameScores:
         )
         columns = [*self.features, "mean", PHONE]
         self._table(report, ["System", *columns], [[s, *(cell(s, task) for task in columns)] for s in self.folders])
+        if "kaldi_nnet" in map(own_name, self.folders):
+            report.text(KALDI_NNET)
         errors = {
             system: {task: 100 * self.results.samples[system, "test", task, "error"][0] for task in self.features}
             for system in self.folders
-            if not published or (system, "mean") in published or "knn" not in system
+            if (system, "test", "mean", "error") in self.results.samples
+            and (not published or (system, "mean") in published or "knn" not in system)
         }
         if errors:
             report.figure(plots.error_bars(errors, self.features), "Figure 1: error by feature and system")
@@ -160,7 +167,8 @@ class FrameScores:
                 for (task, values), truth in zip(self.tasks.items(), self.test.labels.T)
                 if task != PHONE and (decisions := read_decisions(self.folders[system], self.test, task)) is not None
             }
-            report.figure(plots.confusion_grid(matrices), f"Confusion matrices of {system}")
+            if matrices:
+                report.figure(plots.confusion_grid(matrices), f"Confusion matrices of {system}")
         curves = {
             system: (about["ks"], 100 * np.mean([about["curves"][task] for task in self.features], axis=0))
             for system, about in self.about.items()

@@ -1,7 +1,8 @@
 """results.tsv, and the files in which a scoring step leaves its report."""
 
+import os
 import platform
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import metadata
 from pathlib import Path
 
@@ -13,6 +14,11 @@ from afr.scoring.statistics import Estimate, paired_p
 
 COLUMNS = ("system", "set", "task", "metric", "value", "ci_low", "ci_high", "n")
 DEMO_WARNING = "These figures come from the demo corpus (one speaker, model-labelled). They are not the paper's."
+
+KALDI_NNET = (
+    "`kaldi_nnet` is a small feed-forward network, trained on single frames' labels by Kaldi's nnet1 programs, without"
+    " augmentation. It is not Kaldi's best: Kaldi's chain models are not among the systems."
+)
 
 
 class Results:
@@ -64,10 +70,24 @@ def read_published(path: Path | None) -> dict[tuple[str, str], float]:
 
 def provenance(command: str) -> str:
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in ("numpy", "torch"))
-    return (
-        f"Written by `{command}`, with Python {platform.python_version()}, {versions}."
-        " Seeds are in conf/; every setting and weight was chosen on dev."
-    )
+    return f"Written by `{command}`, with Python {platform.python_version()}, {versions}."
+
+
+def name_folders(folders: Iterable[Path]) -> dict[str, Path]:
+    """Return each folder under its name or, where names are alike, under as much of its path as tells them apart."""
+    by_parts = {Path(os.path.abspath(folder)).parts: folder for folder in folders}
+    named = {}
+    for parts, folder in by_parts.items():
+        length = 1
+        while any(other != parts and other[-length:] == parts[-length:] for other in by_parts):
+            length += 1
+        named[str(Path(*parts[-length:]))] = folder
+    return named
+
+
+def own_name(system: str) -> str:
+    """Return a system's name without the folders that `name_folders` put before it."""
+    return Path(system).name
 
 
 def pretrained_note(models: Sequence[str]) -> str:

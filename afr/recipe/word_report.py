@@ -1,21 +1,23 @@
 """Scores word recognisers and lays out the second paper's tables and figure."""
 
 import json
-from collections import Counter
+import os
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from afr.errors import InputError
 from afr.io.datadir import read_data_dir, read_map
 from afr.io.lexicon import Lexicon, read_lexicon
 from afr.io.text import read_table, read_text
-from afr.recipe.results import COMPARISON_HEADER, Results, pretrained_note
+from afr.recipe.results import COMPARISON_HEADER, KALDI_NNET, Results, name_folders, own_name, pretrained_note
 from afr.recipe.words import ALL_WORDS
 from afr.scoring import plots
 from afr.scoring.report import Report
-from afr.scoring.statistics import Bootstrap, reliability, wer_line
+from afr.scoring.statistics import Bootstrap, Estimate, reliability, wer_line
 
 COHORT_SIZES = (1, 2, 5, 10, 20, 50, 100, 200, 300)
 SETS = ("dev", "test", "rhyme")
@@ -59,15 +61,37 @@ OTHER_CLAIMS = (
 )  # fmt: skip
 
 
+def find_decodes(folders: Sequence[Path]) -> dict[tuple[str, str, str], Path]:
+    """Return each SYSTEM/TASK/SET below the folders under (system, set, task).
+
+    One system's tasks may lie in several folders. Systems of one name that did the same task are named by their paths.
+    """
+    found: dict[Path, None] = {}
+    for folder in folders:
+        costs = sorted(folder.rglob("costs.json"))
+        if not costs and not any(folder.glob("*/measures.json")):
+            raise InputError(f"{folder}: holds no decoded set; give the output of a decoding step")
+        found |= dict.fromkeys(Path(os.path.abspath(path.parent)) for path in costs)
+    rivals = defaultdict(list)
+    for decode in found:
+        rivals[decode.parts[-3:]].append(decode.parents[1])
+    namesakes = [system for systems in rivals.values() if len(systems) > 1 for system in systems]
+    long_names = {system: name for name, system in name_folders(namesakes).items()}
+    return {
+        (long_names.get(decode.parents[1], decode.parents[1].name), decode.name, decode.parent.name): decode
+        for decode in found
+    }
+
+
 class WordScores:
     """Reads every SYSTEM/TASK/SET below the given folders. A homophone of the word that was said is right."""
 
     def __init__(self, corpus: Path, folders: Sequence[Path], pretrained: dict[str, str]) -> None:
         self._corpus, self._pretrained = corpus, pretrained
         self.task_names = json.loads(read_text(corpus / "tasks.json")) | {"all": ALL_WORDS}
-        found = [path.parent for folder in folders for path in sorted(folder.rglob("costs.json"))]
-        self._folders = {(path.parts[-3], path.name, path.parts[-2]): path for path in found}
-        self.sets = [name for name in SETS if any(key[1] == name for key in self._folders)]
+        self._folders = find_decodes(folders)
+        decoded = {set_name for _, set_name, _ in self._folders}
+        self.sets = [name for name in SETS if name in decoded] + sorted(decoded - set(SETS))
         self._truth = {name: read_data_dir(corpus / name) for name in self.sets}
         self._bootstraps = {
             n: Bootstrap([u.speaker for u in own], np.arange(len(own))) for n, own in self._truth.items()
@@ -123,7 +147,7 @@ class WordScores:
             str(row[0]): model
             for row in rows
             for prefix, model in self._pretrained.items()
-            if str(row[0]).startswith(prefix)
+            if own_name(str(row[0])).startswith(prefix)
         }
         report.table(header, [[f"{row[0]}{'*' * (row[0] in marked)}", *row[1:]] for row in rows], text_columns)
         if marked:
@@ -152,6 +176,8 @@ class WordScores:
             ]
             width = len(header) - (not any(row[-1] for row in rows))
             self._table(report, header[:width], [row[:width] for row in rows])
+        if any(own_name(system) == "kaldi_nnet" for system, _, _ in self._folders):
+            report.text(KALDI_NNET)
         units = ", ".join(f"{bootstrap.unit} in {name}" for name, bootstrap in self._bootstraps.items())
         report.text(f"95% intervals resample {units}. Times run from audio to words, on test, with lexicons ready.")
 
@@ -211,10 +237,34 @@ class WordScores:
                 report.text("Paired bootstrap tests. 'Not shown' means that the interval holds 0.")
                 report.table([COMPARISON_HEADER[0], "Set", *COMPARISON_HEADER[1:]], rows, 4)
 
+    def add_open_vocabulary(self, report: Report, folders: Sequence[Path]) -> None:
+        measured = [
+            (name, json.loads(read_text(path)))
+            for name, folder in name_folders(folders).items()
+            for path in sorted(folder.glob("*/measures.json"))
+        ]
+        runs, rows = Counter((own["set"], own["task"]) for _, own in measured), []
+        for name, own in measured:
+            is_alone = runs[own["set"], own["task"]] == 1
+            system = "open_vocabulary" if is_alone else f"{name}/open_vocabulary"
+            set_label = own["set"] if is_alone else f"{own['set']} ({name})"
+            for metric, samples in own["rates"].items():
+                self.results.add_rate((system, own["set"], own["task"], metric), np.array(samples), own["n"])
+                rows.append([set_label, own["task"], metric, Estimate.of(np.array(samples))])
+        if rows:
+            report.section("Open vocabulary")
+            report.text(
+                "Sub-word units are decoded with no word list, and then retrieve a cohort from the large task's"
+                " lexicon."
+            )
+            report.table(["Set", "Task", "Metric", "Percent"], rows, 3)
+
     def add_details(self, report: Report) -> None:
         task, curves, rows = self.task_names["large"], {}, []
         for system in self.systems(task):
             for name in self.sets[1:] if system in ("three_stage", "fast", "accurate", "kaldi_tri3b") else ():
+                if (system, name, task) not in self._answers:
+                    continue
                 said, answers = [u.text for u in self._truth[name]], self._answers[system, name, task]
                 pairs = Counter((truth, answer or "nothing") for truth, answer in zip(said, answers) if truth != answer)
                 rows.append([system, name, "; ".join(f"{a} → {b} ({n})" for (a, b), n in pairs.most_common(12))])
