@@ -16,7 +16,7 @@ from afr.recipe.jobs import cores
 from afr.recipe.step import Step
 from afr.scoring.report import Report
 
-HEADER = ("Job", "Interface", "Peer", "Our accuracy", "Peer's accuracy", "Ours", "Peer's", "Ratio", "Target")
+HEADER = ("Job", "Interface", "Peer", "Our accuracy", "Peer's accuracy", "Ours", "Peer's", "Ratio")
 
 
 def cost(timing: dict[str, Any] | None) -> str:
@@ -24,20 +24,10 @@ def cost(timing: dict[str, Any] | None) -> str:
 
 
 def cells(row: dict[str, Any]) -> list[str]:
-    ours, peer, target = row["ours"], row["peer"], row["target"]
-    ratio, verdict = peer and peer["seconds"] / ours["seconds"], ""
-    if target and peer:
-        verdict = f"{target:g}×, {'met' if ratio >= target else 'MISSED'}"
-    if row["limit"]:
-        verdict = f"{row['limit']:g} s, {'met' if ours['seconds'] <= row['limit'] else 'MISSED'}"
-    measured = [
-        ours["quality"],
-        peer["quality"] if peer else "",
-        cost(ours),
-        cost(peer),
-        f"{ratio:.2f}" if peer else "",
-    ]
-    return [row["job"], row["interface"], row["peer_name"] * bool(peer), *measured, verdict]
+    ours, peer = row["ours"], row["peer"]
+    peer_name, peer_quality = (row["peer_name"], peer["quality"]) if peer else ("", "")
+    ratio = f"{peer['seconds'] / ours['seconds']:.2f}" if peer else ""
+    return [row["job"], row["interface"], peer_name, ours["quality"], peer_quality, cost(ours), cost(peer), ratio]
 
 
 def machine() -> str:

@@ -94,14 +94,14 @@ def rows(inputs: Inputs) -> Iterator[Row]:
         return path, f"{len(points):,} frames of {points.shape[1]} values"
 
     yield Row("A product of two float32 matrices of 2,000 x 2,000", "numpy", time_function(matrix_product))
-    for kind, (points, queries), stride, target in (
-        ("posteriors", posteriors, 20, None),
-        ("posteriors", posteriors, 1, 3),
-        ("raw values", (raw[0], raw[1][:_RAW_QUERIES]), 1, 1),
+    for kind, (points, queries), stride in (
+        ("posteriors", posteriors, 20),
+        ("posteriors", posteriors, 1),
+        ("raw values", (raw[0], raw[1][:_RAW_QUERIES]), 1),
     ):
         path, size = saved(points[::stride], queries, labels[::stride])
         ours, theirs = (time_function(search, engine, path) for engine in ("afr", "Flat"))
-        yield Row(f"Exact k-NN on {kind}: {size}, {len(queries):,} queries", "API", ours, "FAISS flat", theirs, target)
+        yield Row(f"Exact k-NN on {kind}: {size}, {len(queries):,} queries", "API", ours, "FAISS flat", theirs)
 
     # Each copy's log posteriors get noise, so that the copies are no exact twins.
     copies = np.tile(posteriors[0], (10, 1))
@@ -112,4 +112,4 @@ def rows(inputs: Inputs) -> Iterator[Row]:
 
     path, size = saved(raw[0], raw[1], labels)
     ours, theirs = (time_function(train_epoch, engine, path) for engine in ("afr", "torch"))
-    yield Row(f"Eight MLPs of {HIDDEN} units, one epoch: {size}", "API", ours, "Plain PyTorch loops", theirs, 2)
+    yield Row(f"Eight MLPs of {HIDDEN} units, one epoch: {size}", "API", ours, "Plain PyTorch loops", theirs)

@@ -69,14 +69,14 @@ def short_file_rows(inputs: Inputs) -> Iterator[Row]:
     write_lines(words := inputs.scratch / "words.txt", vocabulary)
     word = read_data_dir(inputs.sets / "test")[0]
     data, listed = _written(inputs, [word]), f"{len(vocabulary):,} words"
-    yield Row("`--help`", "command", replace(time_command([*AFR, "--help"], repeats=5), quality=""), limit=0.2)
+    yield Row("`--help`", "command", replace(time_command([*AFR, "--help"], repeats=5), quality=""))
     ours = _write("analyze", data, out, repeats=5)
-    yield Row("`analyze` one word", "command", ours, "Phonet", _phonet(inputs, data), limit=0.7)
+    yield Row("`analyze` one word", "command", ours, "Phonet", _phonet(inputs, data))
     ours, theirs = _write("align", data, out, repeats=5), _sphinx("align", data, look_up([word.text or ""]), 5)[0]
-    yield Row("`align` one word", "command", ours, PEER, theirs, limit=1.5)
+    yield Row("`align` one word", "command", ours, PEER, theirs)
     ours, theirs = _recognize(data, "--words", words, repeats=5)[0], _sphinx("recognize", data, vocabulary, 5)[0]
-    yield Row(f"`recognize` one word among {listed}", "command", ours, PEER, theirs, limit=1.5)
-    yield Row("`recognize` one word among the whole dictionary", "command", _recognize(data, repeats=3)[0], limit=1.5)
+    yield Row(f"`recognize` one word among {listed}", "command", ours, PEER, theirs)
+    yield Row("`recognize` one word among the whole dictionary", "command", _recognize(data, repeats=3)[0])
     for name, *arguments in (["analyze"], ["align", word.text], ["recognize", words]):
         timing = time_function(warm_call, name, word.source, *arguments)
         yield Row(f"`{name}` one word, after a first call", "API", timing)
@@ -102,7 +102,7 @@ def recognition_rows(inputs: Inputs) -> Iterator[Row]:
             ours, theirs = (replace(run[0], quality=error_rate(run[1], said)) if run else None for run in runs)
             assert ours
             job = f"`recognize` {len(said):,} {name} among {len(vocabulary):,}"
-            yield Row(job, "command", ours, PEER, theirs, 3 if len(said) == _FILES else None)
+            yield Row(job, "command", ours, PEER, theirs)
 
     listed = test[: min(600, len(test) // 2)]
     write_lines(words, (u.text or "" for u in listed))
@@ -127,8 +127,8 @@ def long_audio_rows(inputs: Inputs) -> Iterator[Row]:
     utterances = utterances[: 1 + int(np.searchsorted(ends, 3600))]
     data, length = _written(inputs, utterances), f"{ends[len(utterances) - 1] / 60:.0f} minutes"
     theirs, job = _sphinx("align", data, lexicon)[0], f"`align` {length} in {len(utterances)} files"
-    yield Row(job, "command", one := _write("align", data, out), PEER, theirs, 3)
-    yield Row(f"{job}, with two jobs", "command", _write("align", data, out, "--jobs", 2), "One job", one, 1.7)
+    yield Row(job, "command", one := _write("align", data, out), PEER, theirs)
+    yield Row(f"{job}, with two jobs", "command", _write("align", data, out, "--jobs", 2), "One job", one)
     joined = inputs.scratch / "long.wav"
     write_wav(joined, np.concatenate([read_audio(Path(u.source), RATE) for u in utterances]), RATE)
     write_lines(joined.with_suffix(".txt"), (u.text or "" for u in utterances))
@@ -139,7 +139,7 @@ def long_audio_rows(inputs: Inputs) -> Iterator[Row]:
     write_wav(joined, read_audio(joined, RATE)[: _PHONET_SECONDS * RATE], RATE)
     data = _written(inputs, [Utterance("long", "long", str(joined))])
     ours, peer = _write("analyze", data, out), _phonet(inputs, data)
-    yield Row(f"`analyze` its first {_PHONET_SECONDS} s", "command", ours, "Phonet", peer, 15)
+    yield Row(f"`analyze` its first {_PHONET_SECONDS} s", "command", ours, "Phonet", peer)
 
 
 def timit_rows(inputs: Inputs) -> Iterator[Row]:

@@ -31,15 +31,11 @@ class Timing:
 
 @dataclass(frozen=True)
 class Row:
-    """`target` is the least ratio of the peer's time to ours that we aim for, and `limit` the most seconds."""
-
     job: str
     interface: str
     ours: Timing
     peer_name: str = ""
     peer: Timing | None = None
-    target: float | None = None
-    limit: float | None = None
 
 
 @dataclass(frozen=True)

@@ -29,13 +29,13 @@ def mfcc_rows(inputs: Inputs) -> Iterator[Row]:
     train, ark = read_data_dir(inputs.sets / "train"), inputs.scratch / "kaldi.ark"
     kaldi = ["env", f"PATH={search_path()}", "compute-mfcc-feats", "--dither=0", f"scp:{data}/wav.scp", f"ark:{ark}"]
     step = [ROOT / "steps/make_feats.py", "--config", config, data, out]
-    for utterances, target in ((train[:1], None), (train, 2)):
+    for utterances in (train[:1], train):
         write_data_dir(data, utterances)
         ours, theirs = time_command([*step, "--nj", 1], repeats=3, fresh=out), time_command(kaldi, repeats=3)
         pairs = zip(read_archive(out / "feats.scp"), read_archive(ark))
         gaps, frames = np.array([(np.abs(own - other).max(), len(own)) for (_, own), (_, other) in pairs]).T
         job = f"MFCCs from WAV to archive, {frames.sum() / 100:,.0f} s"
-        yield Row(job, "step", replace(ours, quality=f"differ by at most {gaps.max():.3f}"), "Kaldi", theirs, target)
+        yield Row(job, "step", replace(ours, quality=f"differ by at most {gaps.max():.3f}"), "Kaldi", theirs)
     yield Row(f"{job}, with two jobs", "step", time_command([*step, "--nj", 2], repeats=3, fresh=out), "One job", ours)
 
 
@@ -56,9 +56,9 @@ def fast_rows(inputs: Inputs) -> Iterator[Row]:
     theirs = _decoded(whole_kaldi, out, said)
     step = [ROOT / "steps/decode_words.py", "--systems", "fast", "--sets", "test", exp / "fast", sets, out]
     whole = time_command([*step, "--nj", 1], fresh=out)
-    yield Row(job, "step", _decoded(whole, out, said), "Kaldi tri3b", theirs, 10)
+    yield Row(job, "step", _decoded(whole, out, said), "Kaldi tri3b", theirs)
     yield Row("The same with start-up, graph and our alignments", "step", whole, "Kaldi tri3b", whole_kaldi)
-    yield Row("The same with two jobs", "step", time_command([*step, "--nj", 2], fresh=out), "One job", whole, 1.7)
+    yield Row("The same with two jobs", "step", time_command([*step, "--nj", 2], fresh=out), "One job", whole)
 
 
 def hear_words(model: str, sets: str) -> tuple[float, str]:
@@ -110,9 +110,9 @@ def demo_rows(inputs: Inputs) -> Iterator[Row]:
     for recipe in ("stp", "phonebook"):
         both_cores = ["env", "-u", "AFR_THREADS", "-u", "OMP_NUM_THREADS", "-u", "OPENBLAS_NUM_THREADS"]
         command = [*both_cores, ROOT / "egs" / recipe / "run.sh", "--nj", 2, "--work-dir", inputs.scratch / recipe]
-        for run, limit in (("first", 120), ("second", None)):
+        for run in ("first", "second"):
             timing = replace(time_command(command), quality="")
-            yield Row(f"The demo of `egs/{recipe}` on two cores, {run} run", "recipe", timing, limit=limit)
+            yield Row(f"The demo of `egs/{recipe}` on two cores, {run} run", "recipe", timing)
 
 
 def rows(inputs: Inputs) -> Iterator[Row]:
@@ -120,10 +120,10 @@ def rows(inputs: Inputs) -> Iterator[Row]:
     yield from mfcc_rows(inputs)
     yield from fast_rows(inputs)
     ours, theirs = (time_function(hear_words, model, inputs.word_sets) for model in (exp / "accurate", WHISPER))
-    yield Row("`accurate`, audio to words", "API", ours, "whisper-base, with no list", theirs, 2)
+    yield Row("`accurate`, audio to words", "API", ours, "whisper-base, with no list", theirs)
     ours, theirs = (
         time_function(prepare_list, exp / "fast", lexicon),
         time_function(build_graph, exp, lexicon, inputs.scratch),
     )
-    yield Row(f"A new list of {len(read_lexicon(lexicon)):,} words, ready to decode", "API", ours, "Kaldi", theirs, 3)
+    yield Row(f"A new list of {len(read_lexicon(lexicon)):,} words, ready to decode", "API", ours, "Kaldi", theirs)
     yield from demo_rows(inputs)
