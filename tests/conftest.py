@@ -18,11 +18,16 @@ from local.kaldi.programs import search_path
 ROOT = Path(__file__).resolve().parents[1]
 DEMO = ROOT / "local/demo"
 os.environ |= {"AFR_VENV": sys.prefix, "PYTHONPATH": str(ROOT), "AFR_THREADS": "1", "OMP_NUM_THREADS": "1"}
+os.environ["PIP_DISABLE_PIP_VERSION_CHECK"] = "1"
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
 def pytest_collection_modifyitems(items):
-    """Start the two longest files first, one on each worker."""
+    """Whole recipes are slow. Start those two longest files first, one on each worker."""
+    for item in items:
+        if item.path.stem.endswith("_recipe"):
+            item.add_marker(pytest.mark.slow)
     items.sort(key=lambda item: not item.path.stem.endswith("_recipe"))
 
 

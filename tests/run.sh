@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Install what the tests need, then run them. Arguments go to pytest.
+# Install what the tests need, then run them. Arguments go to pytest: -m 'not slow' picks the quick tests.
 # Tests against Kaldi and Slurm are skipped where those are missing.
 set -euo pipefail
 
