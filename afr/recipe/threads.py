@@ -3,8 +3,6 @@
 import os
 import sys
 
-from threadpoolctl import threadpool_limits
-
 _COUNT_VARIABLES = ("AFR_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
 # By default an idle OpenMP thread spins for milliseconds, on the core that the thread it waits for needs
 # whenever another program is running too.
@@ -19,6 +17,8 @@ def thread_variables(count: int) -> dict[str, str]:
 
 def limit_threads(count: int) -> None:
     """Hold this process to `count` threads, in the libraries that are loaded and in those that load later."""
+    from threadpoolctl import threadpool_limits  # The commands import this module too, and should not wait for it.
+
     os.environ.update(thread_variables(count))
     threadpool_limits(count)
     if torch := sys.modules.get("torch"):
