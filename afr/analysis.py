@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from afr.features.spectral import FRAME_SHIFT
+from afr.hearing import speech_detector
 from afr.loading import DEFAULT_MODEL, Audio, PathLike, audio_source, load_networks
 from afr.models.runtime import PADDING_STEPS
 from afr.records import Interval, Seconds
@@ -89,7 +90,7 @@ def analyze(audio: Audio, *, sample_rate: int | None = None, model: PathLike = D
     values, probabilities = {name: task.values for name, task in networks[0].card.tasks.items()}, {}
     for network in networks:
         samples = load(network.rate)
-        seconds, features = len(samples) / network.rate, network.features(samples)
+        seconds, features = len(samples) / network.rate, speech_detector().hear(network, samples).features
         del samples  # An hour of them outweighs the result.
         if network is networks[0]:
             duration, frames = seconds, int(seconds / FRAME_SHIFT + 0.5)

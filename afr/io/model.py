@@ -14,10 +14,11 @@ from afr.errors import InputError
 from afr.io.settings import convert
 from afr.io.tables import read_feature_table
 from afr.io.text import read_text, write_lines
+from afr.models.detector import SpeechDetector
 from afr.models.runtime import Network, NetworkCard
 from afr.models.speller import Speller
 
-FORMAT_VERSION = 2  # Format 1 lacks only settings that have defaults.
+FORMAT_VERSION = 3  # Format 1 lacks only settings that have defaults; afr.io.decoder converts format 2's rejection.
 NETWORK_FILES = ("network.json", "trunk.onnx", "heads.npz", "table.yaml")
 
 
@@ -62,6 +63,16 @@ def write_speller(folder: Path, trunk: bytes, arrays: dict[str, np.ndarray], pho
 def read_speller(folder: Path) -> Speller:
     phones = read_stamped(folder / "speller.json")["phones"]
     return Speller((folder / "trunk.onnx").read_bytes(), read_arrays(folder / "heads.npz"), phones)
+
+
+def write_detector(folder: Path, trunk: bytes, arrays: dict[str, np.ndarray], reach: int) -> None:
+    write_stamped(folder / "detector.json", {"reach": reach})
+    _write_weights(folder, trunk, arrays)
+
+
+def read_detector(folder: Path) -> SpeechDetector:
+    reach = read_stamped(folder / "detector.json")["reach"]
+    return SpeechDetector((folder / "trunk.onnx").read_bytes(), read_arrays(folder / "heads.npz"), reach)
 
 
 def write_network(folder: Path, card: NetworkCard, trunk: bytes, arrays: dict[str, np.ndarray], table: Path) -> None:

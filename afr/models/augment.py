@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from afr.features.level import network_input
+from afr.features.level import DECIBEL, network_input
 from afr.features.spectral import SpectralSettings, compute_features, mel, mel_edges
 
-_DECIBEL = math.log(10) / 10
-_NOTHING = -40.0
+NOTHING = -40.0
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ def augment_encoded(rows: torch.Tensor, settings: AugmentSettings, dropout: floa
 class Augmenter:
     def __init__(self, spectral: SpectralSettings, settings: AugmentSettings, device: str) -> None:
         self._settings, self._nyquist = settings, spectral.rate / 2
-        edges = mel_edges(spectral.rate, spectral.bins)
+        edges = mel_edges(spectral.rate, spectral.bins, spectral.band)
         self._first_mel, self._mel_step = float(edges[1]), float(edges[1] - edges[0])
         self._mels = torch.tensor(edges[1:-1], dtype=torch.float32, device=device)
         self._hertz = 700 * torch.expm1(self._mels / 1127)
@@ -74,14 +73,19 @@ class Augmenter:
     def __call__(self, speech: torch.Tensor, spoken: torch.Tensor, recorded: torch.Tensor) -> torch.Tensor:
         """Return the network's input for (rows, frames, bins); the masks are (rows, frames, 1)."""
         settings = self._settings
-        rows = self._vary_contrast(self._warp(speech)).masked_fill(~spoken, _NOTHING)
-        rows = self._reverberate(rows - _peak(rows).clamp(min=-20))
-        rows = torch.logaddexp(rows, self._noise(rows)) + self._curve(rows, settings.channel_db) + self._band(rows)
-        rows = rows.masked_fill(~recorded, _NOTHING)
+        rows = self.recorded_elsewhere(speech, spoken).masked_fill(~recorded, NOTHING)
         # Most rows are a word alone; the others may lie beside louder speech.
-        rows = rows - _peak(rows).clamp(min=-20) + _uniform(rows, -8, 20).clamp(max=0) * _DECIBEL
+        rows = rows - _peak(rows).clamp(min=-20) + _uniform(rows, -8, 20).clamp(max=0) * DECIBEL
         inputs: torch.Tensor = network_input(rows)  # type: ignore[arg-type,assignment]
         return mask(mask(inputs, 2, settings.masked_bins, 2), 1, settings.masked_frames, 1 + rows.shape[1] // 100)
+
+    def recorded_elsewhere(self, speech: torch.Tensor, spoken: torch.Tensor) -> torch.Tensor:
+        """Return the filterbanks in another voice, room, noise and channel, with their peak near 0."""
+        rows = self._vary_contrast(self._warp(speech)).masked_fill(~spoken, NOTHING)
+        rows = self._reverberate(rows - _peak(rows).clamp(min=-20))
+        return (
+            torch.logaddexp(rows, self._noise(rows)) + self._curve(rows, self._settings.channel_db) + self._band(rows)
+        )
 
     def _warp(self, rows: torch.Tensor) -> torch.Tensor:
         uneven = torch.randn(len(rows), 1, 3, device=rows.device) @ self._ripples[:3] * self._settings.uneven_warp
@@ -98,22 +102,22 @@ class Augmenter:
     def _reverberate(self, rows: torch.Tensor) -> torch.Tensor:
         time = torch.arange(rows.shape[1], device=rows.device)
         lag = time[:, None] - time
-        decay = 60 * _DECIBEL / _uniform(rows, 15, 70)  # 60 dB in 0.15 to 0.7 s
-        strength = torch.exp(_uniform(rows, -18, 0) * _DECIBEL) * (_uniform(rows, 0, 1) < self._settings.reverb_share)
+        decay = 60 * DECIBEL / _uniform(rows, 15, 70)  # 60 dB in 0.15 to 0.7 s
+        strength = torch.exp(_uniform(rows, -18, 0) * DECIBEL) * (_uniform(rows, 0, 1) < self._settings.reverb_share)
         echoes = torch.exp(-(decay * lag.clamp(min=0)).clamp(max=30)) * (lag > 1) * decay * strength
-        power = rows.clamp(min=_NOTHING).exp()
+        power = rows.clamp(min=NOTHING).exp()
         return (power + echoes @ power).log()
 
     def _curve(self, rows: torch.Tensor, decibels: float) -> torch.Tensor:
-        return torch.randn(len(rows), 1, len(self._ripples), device=rows.device) @ self._ripples * decibels * _DECIBEL
+        return torch.randn(len(rows), 1, len(self._ripples), device=rows.device) @ self._ripples * decibels * DECIBEL
 
     def _noise(self, rows: torch.Tensor) -> torch.Tensor:
         frames = _uniform(rows, 0, len(self._white))[:, 0].long() + torch.arange(rows.shape[1], device=rows.device)
         slope = _uniform(rows, -2.2, 0) * self._hertz.log()  # from white to brown
         noise = self._white[frames % len(self._white)] + slope + self._curve(rows, 4)
         swell = torch.sin(_uniform(rows, 0.02, 0.3) * frames[..., None])  # Real noise comes and goes.
-        noise = noise + swell * _uniform(rows, -6, 6).clamp(min=0) * _DECIBEL
-        return noise - _peak(noise) - _uniform(rows, *self._settings.signal_to_noise_db) * _DECIBEL
+        noise = noise + swell * _uniform(rows, -6, 6).clamp(min=0) * DECIBEL
+        return noise - _peak(noise) - _uniform(rows, *self._settings.signal_to_noise_db) * DECIBEL
 
     def _band(self, rows: torch.Tensor) -> torch.Tensor:
         """Return the log gain of a random high-pass and a random low-pass filter."""
