@@ -2,7 +2,7 @@
 
 import re
 from collections import ChainMap
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import zip_longest
 from pathlib import Path
@@ -14,7 +14,7 @@ from afr.loading import DEFAULT_MODEL, SHIPPED, PathLike, file_stamp
 from afr.phonology.rules import Phonology
 from afr.phonology.spelling import fold, tidy, without_accents
 from afr.phonology.spoken import LONGEST_ACRONYM, Reading, readings
-from afr.phonology.table import DATA
+from afr.phonology.table import DATA, SILENCE
 
 Pronunciations = list[tuple[str, ...]]
 _MOST_PRONUNCIATIONS = 24
@@ -26,7 +26,7 @@ _speller = cache(lambda: read_speller(SHIPPED / DEFAULT_MODEL / "speller"))
 
 def user_lexicon(path: PathLike | None, phonology: Phonology) -> CheckedLexicon:
     """Return the entries that the model can use. Its `warnings` name the others."""
-    return CheckedLexicon() if path is None else _user_lexicon(file_stamp(Path(path)), phonology)
+    return CheckedLexicon() if path is None else _user_lexicon(file_stamp(path, "lexicon"), phonology)
 
 
 @lru_cache(2)
@@ -98,24 +98,26 @@ class Pronouncer:
         return guesses + (_spelled(plain) if may_be_spelled else []), True
 
     def phrase(self, words: Sequence[str]) -> Pronunciations:
+        """Return the pronunciations of words in a row, with SILENCE between them."""
         return _joined([self.word(word) for word in words])
 
     def text(self, text: str) -> Pronunciations:
-        """Return the pronunciations of a whole entry of a word list."""
+        """Return the pronunciations of a whole entry of a word list: run together, then with room for pauses."""
         if (whole := fold(text)) in self._own:
             return self._own[whole]
         if whole in self._own.unusable and " " in whole:
             self._replaced[whole] = f"{self._own.unusable[whole]}, so it is read word by word; correct the entry"
         tokens = self.readings(text)
-        likeliest = self._likeliest(tokens)
-        if all(len(token) == 1 for token in tokens):
-            return likeliest
-        # "-5" may be said as "five", but not on a list that also has "5".
-        others = _joined([_in_turn([self.phrase(reading) for reading in token]) for token in tokens])
-        return list(dict.fromkeys([*likeliest, *(one for one in others if one not in self._taken)]))
+        found = self._likeliest(tokens)
+        if any(len(token) > 1 for token in tokens):
+            # "-5" may be said as "five", but not on a list that also has "5".
+            others = _joined([_in_turn([self.phrase(reading) for reading in token]) for token in tokens])
+            found = [*found, *(one for one in others if one not in self._taken)]
+        run_together = [tuple(phone for phone in one if phone != SILENCE) or one for one in found]
+        return list(dict.fromkeys([*run_together, *found]))
 
     def _likeliest(self, tokens: list[list[Reading]]) -> Pronunciations:
-        return _joined([self.word(word) for token in tokens for word in token[0]])
+        return self.phrase([word for token in tokens for word in token[0]])
 
     @cached_property
     def _taken(self) -> set[tuple[str, ...]]:
@@ -124,12 +126,13 @@ class Pronouncer:
             one for text in self._texts for one in self._own.get(fold(text)) or self._likeliest(self.readings(text))
         }
 
-    def warnings(self) -> list[str]:
-        """Name the lexicon's unusable entries, the words that were needed from among them, and the guesses."""
+    def warnings(self, about: Container[str] | None = None) -> list[str]:
+        """Name the lexicon's unusable entries, the words needed from among them, and the guesses, or those `about`."""
         guesses = [
             f"'{word}' is not in the dictionary; "
             + (f"guessed {' '.join(own[0])}" if own else "give it with --lexicon")
             for word, own in self.guessed.items()
+            if about is None or word in about
         ]
         return [*self._own.warnings, *self._replaced.values(), *guesses]
 
@@ -162,8 +165,8 @@ def _joined(parts: Sequence[Pronunciations]) -> Pronunciations:
     """Return the likeliest ways to say the parts in a row: those that stray least from each part's first."""
     if len(parts) < 2:
         return parts[0][:_MOST_PRONUNCIATIONS] if parts else []
-    best: list[tuple[int, tuple[str, ...]]] = [(0, ())]
-    for part in parts:
-        longer = [(strayed + rank, start + one) for strayed, start in best for rank, one in enumerate(part)]
+    best = list(enumerate(parts[0]))
+    for part in parts[1:]:
+        longer = [(strayed + rank, (*start, SILENCE, *one)) for strayed, start in best for rank, one in enumerate(part)]
         best = sorted(longer, key=lambda pair: pair[0])[:_MOST_PRONUNCIATIONS]
     return [phones for _, phones in best]

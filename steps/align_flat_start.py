@@ -9,7 +9,7 @@ example: steps/align_flat_start.py --config conf/align.yaml --lexicon lexicon.tx
 
 import json
 import shutil
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from afr.errors import InputError
@@ -33,11 +33,7 @@ def align(step: Step) -> None:
     from afr.search.alignment import phone_intervals, unit_intervals, word_intervals
     from afr.search.flat_start import FlatStartSettings, Transcribed, flat_start
 
-    @dataclass(frozen=True)
-    class Settings(FlatStartSettings):
-        rules: list[str] = field(default_factory=lambda: ["all"])
-
-    args, settings = step.args, load_settings(Settings, step.args.config)
+    args, settings = step.args, load_settings(FlatStartSettings, step.args.config)
     table = read_feature_table(args.table)
     rules = list(table.rules) if settings.rules == ["all"] else settings.rules
     phonology = Phonology(table, rules, settings.max_changes)

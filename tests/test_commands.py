@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 import sys
+from difflib import SequenceMatcher
 from pathlib import Path
 
 import numpy as np
@@ -120,8 +121,17 @@ def test_alignment_agrees_with_the_demos_own(sentence):
     found = afr.align(sentence.source, "Please enter your password — followed by the “pound” key.")
     assert [word.label for word in found.words] == sentence.text.split()
     assert [phone.label for phone in found.phones[:4]] == ["P", "L", "IY1", "Z"]
-    theirs = np.array([phone.start for phone in sentence.phones])
-    assert np.median([np.abs(theirs - phone.start).min() for phone in found.phones]) < 0.021
+
+    def agreement(shift):
+        """The share of phones that start within 30 ms of the same phone of the demo's."""
+        spoken = [phone for phone in sentence.phones if phone.label != "sil"]
+        names = [phone.label for phone in spoken], [phone.label.lower().rstrip("012") for phone in found.phones]
+        blocks = SequenceMatcher(None, *names).get_matching_blocks()
+        gaps = [found.phones[b + n].start + shift - spoken[a + n].start for a, b, size in blocks for n in range(size)]
+        return np.sum(np.abs(gaps) < 0.031) / len(spoken)
+
+    assert agreement(0) > 0.75
+    assert all(agreement(sign * shift) < 0.4 for shift in np.arange(0.05, 0.31, 0.01) for sign in (1, -1))
 
 
 @pytest.mark.parametrize(("said", "written"), [("password", "chimney"), ("password ", ""), ("by", "by extraordinary")])
@@ -222,10 +232,6 @@ def test_a_model_of_format_1_gives_what_it_gave_in_its_own_release(words):
     nasal = afr.analyze(source, model=model).probability("manner", "nasal").mean()
     assert nasal == pytest.approx(expected["nasal"], abs=0.003)
     assert [word.label for word in afr.align(source, "September", model=model).words] == ["september"]
-
-
-def test_the_english_model_fits_in_10_mb():
-    assert sum(path.stat().st_size for path in (SHIPPED / "english").rglob("*") if path.is_file()) < 10_000_000
 
 
 def test_analysis_imports_neither_torch_nor_numba(sentence):

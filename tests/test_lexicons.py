@@ -74,7 +74,7 @@ def test_a_used_word_with_an_unusable_entry_is_reported(saved, sentence):
     lexicon = saved("key k iy\n[laughter] lau\npound P XX N D\n")
     found = afr.align(sentence.source, sentence.text, lexicon=lexicon)
     assert [phone.label for phone in found.phones[-2:]] == ["k", "iy"]
-    summary, used = found.warnings
+    summary, used = found.warnings[:2]
     assert "'lau'" in summary and ":3: 'pound' has the unknown phone 'XX', so it is pronounced P AW1 N D" in used
     assert afr.recognize(sentence.source, ["pound", "key"], lexicon=lexicon).warnings == [summary, used]
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from afr.aligner import align
-from afr.commands.batch import Batch, Item
+from afr.commands.batch import Batch, Item, say
 from afr.commands.outputs import Origin, identify_recording, results
 from afr.errors import InputError
 from afr.io.datadir import Utterance
@@ -51,7 +51,7 @@ def find_transcript(item: Item) -> str:
     raise InputError(f"{item.name}: no transcript; put {Path(item.name).stem}.txt beside it, or give --text")
 
 
-def align_item(args: argparse.Namespace, item: Item) -> tuple[None, list[str]]:
+def align_item(args: argparse.Namespace, said_already: list[str], item: Item) -> tuple[None, list[str]]:
     text = find_transcript(item) if args.text is None else args.text
     found = align(item.audio, text, lexicon=args.lexicon, model=args.model)
     tiers, end = to_praat(
@@ -59,13 +59,15 @@ def align_item(args: argparse.Namespace, item: Item) -> tuple[None, list[str]]:
     )
     with results(args.out, Origin("align", (identify_recording(item),))) as files:
         write_textgrid(files.add(f"{item.stem}.TextGrid"), tiers, end)
-    return None, found.warnings + files.warnings
+    return None, [warning for warning in found.warnings if warning not in said_already] + files.warnings
 
 
 def run(args: argparse.Namespace) -> int:
     if args.text is not None:
         args.text = given_text(args.text)
-    user_lexicon(args.lexicon, load_networks(args.model, "align")[0].phonology)  # A bad one is reported once.
+    warnings = user_lexicon(args.lexicon, load_networks(args.model, "align")[0].phonology).warnings
+    for warning in warnings:
+        say("warning", warning)
     batch = Batch(args.audio)
-    list(batch.run(partial(align_item, args), args.jobs))
+    list(batch.run(partial(align_item, args, warnings), args.jobs))
     return batch.status

@@ -1,5 +1,6 @@
-"""Forced alignment of a transcript's words, with optional pauses and, if asked, room for its mistakes."""
+"""Forced alignment of a transcript's words, with optional pauses."""
 
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -16,13 +17,11 @@ from afr.search.graph import START, STATES, UnitGraph, segments
 NOISE = "spn"
 GAP = -1
 _RULE_COST = 0.7
-_PAUSE_COST = 2.0
+PAUSE_COST = 2.0
 _NOISE_COST = 3.0  # a frame, below the best unit
-_MISTAKE_COST = 25.0
-_PASSING_COST = 35.0  # A short word can all but vanish in quick speech, and still belongs in the tier.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Aligned:
     """A unit's frames. `word` is a position in the transcript, or GAP; the unit after the last is noise."""
 
@@ -31,6 +30,10 @@ class Aligned:
     first: int
     end: int
 
+    @property
+    def length(self) -> int:
+        return self.end - self.first
+
 
 def with_noise(scores: np.ndarray) -> np.ndarray:
     """Append the columns of the noise unit, which fits any speech a little worse than the right unit does."""
@@ -38,47 +41,55 @@ def with_noise(scores: np.ndarray) -> np.ndarray:
     return np.hstack([scores, *[noise] * STATES])
 
 
-class TranscriptGraph:
-    """The paths through a transcript, given each word's variants. A word with none is noise.
+class WordGraph:
+    """Builds a graph of units in the order of a text, and reads paths through it."""
 
-    A `tolerant` graph can also, at a cost, pass over a word, hear it as noise, or hear noise between words.
-    """
+    def __init__(self, unit_count: int) -> None:
+        self._noise = unit_count
+        self._units, self._words, self._edges = array("i"), array("i"), array("d")
 
-    def __init__(self, words: Sequence[Sequence[Variant]], unit_count: int, *, tolerant: bool = False) -> None:
-        self._units: list[int] = []
-        self._words: list[int] = []
-        self._edges: list[tuple[int, int, float]] = []
-        ends, passed = [START], list[int]()
-        for position in range(len(words) + 1):
-            pause = self._chain([0], GAP, ends, _PAUSE_COST if 0 < position < len(words) else 0)
-            entries = [*ends, pause]
-            if tolerant:
-                noise = self._chain([unit_count], GAP, entries, _MISTAKE_COST)
-                self._edges += [(noise, pause, 0), *((node, pause, _PASSING_COST) for node in passed)]
-                entries.append(noise)
-            if position == len(words):
-                break
-            choices = [([ord(code) - FIRST_CODE for code in v.units], _RULE_COST * v.changes) for v in words[position]]
-            if tolerant or not choices:
-                choices.append(([unit_count], _MISTAKE_COST if choices else 0))
-            ends = []
-            for units, cost in choices:
-                self._edges += [(node, len(self._units), cost + _PASSING_COST) for node in passed]
-                ends.append(self._chain(units, position, entries, cost))
-            passed = entries if tolerant else []
-        self.graph = UnitGraph(self._units, self._edges, [node for node in entries if node != START])
+    def _link(self, sources: Sequence[int], target: int, cost: float) -> None:
+        for source in sources:
+            self._edges.extend((source, target, cost))
 
-    def _chain(self, units: list[int], word: int, sources: list[int], cost: float) -> int:
+    def _chain(self, units: Sequence[int], word: int, sources: Sequence[int], cost: float) -> int:
         """Add nodes in a row, entered from `sources`, and return the last."""
-        first, end = len(self._units), len(self._units) + len(units)
-        self._units += units
-        self._words += [word] * len(units)
-        self._edges += [(source, first, cost) for source in sources]
-        self._edges += [(node, node + 1, 0) for node in range(first, end - 1)]
-        return end - 1
+        for unit in units:
+            self._link(sources, len(self._units), cost)
+            sources, cost = [len(self._units)], 0
+            self._units.append(unit)
+            self._words.append(word)
+        return len(self._units) - 1
+
+    def _word(self, variants: Sequence[Variant], word: int, sources: Sequence[int], cost: float = 0) -> list[int]:
+        """Add a word, as noise if it has no variants, and return the nodes in which it can end."""
+        return [
+            self._chain([ord(code) - FIRST_CODE for code in units], word, sources, cost + _RULE_COST * changes)
+            for units, changes in variants
+        ] or [self._chain([self._noise], word, sources, cost)]
+
+    def _finish(self, finals: Sequence[int]) -> None:
+        edges = np.reshape(self._edges, (-1, 3))
+        self.graph = UnitGraph(self._units, edges, [node for node in finals if node != START])
 
     def read(self, states: np.ndarray) -> list[Aligned]:
         return [Aligned(self._words[s.node], self._units[s.node], s.first, s.end) for s in segments(states)]
+
+    def misfits(self, states: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """Return each frame's cost on a path."""
+        return -scores[np.arange(len(states)), self.graph.columns[states]].astype(np.float32)
+
+
+class TranscriptGraph(WordGraph):
+    """The paths through all of a transcript, given each word's variants, with optional pauses."""
+
+    def __init__(self, words: Sequence[Sequence[Variant]], unit_count: int) -> None:
+        super().__init__(unit_count)
+        ends = [START, self._chain([0], GAP, [START], 0)]
+        for position, variants in enumerate(words):
+            ends = self._word(variants, position, ends)
+            ends.append(self._chain([0], GAP, ends, PAUSE_COST if position + 1 < len(words) else 0))
+        self._finish(ends)
 
 
 def _interval(first: Aligned, last: Aligned, label: str) -> Interval:
@@ -121,7 +132,7 @@ def _phone_of_each_unit(
     heard: str, pronunciations: tuple[tuple[str, ...], ...], phonology: Phonology
 ) -> tuple[tuple[str, ...], list[int]]:
     """Return the pronunciation that the heard units come from, and the index in it of each."""
-    phones = min(pronunciations, key=lambda one: changes_to_reach(heard, (one,), phonology))
+    phones = min(pronunciations, key=lambda one: _changes_to_reach(heard, (one,), phonology))
     plain = phonology.spell(phones)[0]
     sources = [index for index, phone in enumerate(phones) for _ in phonology.readings(phone)[0]]
     owners = []
@@ -135,6 +146,6 @@ def _phone_of_each_unit(
     return phones, owners
 
 
-def changes_to_reach(heard: str, pronunciations: tuple[tuple[str, ...], ...], phonology: Phonology) -> float:
+def _changes_to_reach(heard: str, pronunciations: tuple[tuple[str, ...], ...], phonology: Phonology) -> float:
     """Return the fewest rules that turn one of the pronunciations into the heard units."""
     return min((v.changes for v in phonology.variants(pronunciations) if v.units == heard), default=np.inf)

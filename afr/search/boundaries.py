@@ -6,9 +6,9 @@ end late. A phonetician puts the boundary in the middle of the change.
 
 from collections.abc import Collection, Sequence
 
-import numba
 import numpy as np
 
+from afr.compiled import kernel
 from afr.search.alignment import GAP, Aligned
 
 _REACH = 4  # frames that a boundary may move
@@ -27,7 +27,7 @@ def sharpen(path: Sequence[Aligned], spectra: np.ndarray, closures: Collection[i
     return [Aligned(one.word, one.unit, first, end) for one, first, end in zip(heard, edges, edges[1:])]
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _sharpen(edges: np.ndarray, spectra: np.ndarray) -> np.ndarray:
     for index in range(1, len(edges) - 1):
         edge = edges[index]

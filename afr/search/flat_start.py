@@ -31,7 +31,7 @@ class FlatStartSettings:
     `allophones` are rules that always apply to the finished alignment's units, across the edges of words too.
     """
 
-    rules: list[str]
+    rules: list[str] = field(default_factory=lambda: ["all"])
     max_changes: int = 3
     allophones: list[str] = field(default_factory=list)
     gaussian_passes: int = 12

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
+from afr.compiled import kernel
 from afr.features.spectral import FRAME_SHIFT
 from afr.phonology.rules import FIRST_CODE, Phonology
 from afr.records import Interval
@@ -100,7 +100,7 @@ class Retriever:
         return Ranking.of(np.arange(len(distances)), -distances).top(count)
 
 
-@numba.njit(cache=True)
+@kernel()
 def _distances(heard: np.ndarray, codes: np.ndarray, starts: np.ndarray, costs: np.ndarray) -> np.ndarray:
     distances, row = np.empty(len(starts) - 1), np.empty(len(heard) + 1)
     for entry in range(len(distances)):

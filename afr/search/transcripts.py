@@ -1,32 +1,29 @@
 """Aligns words with a trained network, and says where the transcript does not fit."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
 from afr.features.spectral import FRAME_SHIFT
 from afr.models.runtime import FRAMES, Network, without_padding
-from afr.phonology.rules import FIRST_CODE, Phonology
+from afr.phonology.rules import Phonology
 from afr.records import Interval
-from afr.search.alignment import (
-    GAP,
-    Aligned,
-    TranscriptGraph,
-    by_word,
-    changes_to_reach,
-    phone_intervals,
-    with_noise,
-    word_intervals,
-)
+from afr.search.alignment import Aligned, TranscriptGraph, by_word, phone_intervals, word_intervals
 from afr.search.graph import STATES
+from afr.search.mismatches import Review
+from afr.search.untidy import Token
 from afr.search.word_edges import as_transcribed
 
+Pronunciations = Sequence[tuple[str, ...]]
 _PRIOR_SCALE = 0.25
 _LOWEST = -12.0  # no one frame can rule a path out
 _BEAM = 300.0
-_POOR_FIT = 3.2  # a frame, below the best unit
-_POOR_FIT_IN_ALL = 30.0
+_ANY_SPEECH = -2.3  # Right words score about -0.2 to -2 a frame, and wrong ones -3 to -5.
+_ANY_PAUSE = -0.05
+_POOR_FIT, _POOR_FIT_IN_ALL = 1.6, 30.0
+_QUOTED = 4  # words at each end of a passage
 
 
 @dataclass(frozen=True)
@@ -39,79 +36,78 @@ class WordTimes:
 
 
 def frame_scores(network: Network, hidden: Iterable[np.ndarray], frames: int) -> np.ndarray:
-    """Return (frames, columns) for a UnitGraph, noise included, relative to each frame's best."""
+    """Return (frames, columns) for a UnitGraph, relative to each frame's best. The last unit is any speech at all."""
     priors, pieces = network.arrays[f"{FRAMES}.log_priors"], []
     for chunk in hidden:
         scores = np.maximum(network.frame_log_posteriors(chunk), _LOWEST) - _PRIOR_SCALE * np.maximum(priors, -8)
         scores[:, :STATES] = scores[:, 1:2]  # Silence has no thirds.
-        pieces.append(with_noise(scores - scores.max(axis=1, keepdims=True)).astype(np.float16))
+        pieces.append(with_any_speech(scores - scores.max(axis=1, keepdims=True)).astype(np.float16))
     return without_padding(np.concatenate(pieces), frames)
 
 
-Pronunciations = Sequence[tuple[str, ...]]
-
-
-def _search(
-    phonology: Phonology, scores: np.ndarray, pronunciations: Sequence[Pronunciations], tolerant: bool
-) -> tuple[TranscriptGraph, np.ndarray]:
-    variants = [phonology.variants(tuple(own)) for own in pronunciations]
-    transcript = TranscriptGraph(variants, len(phonology.units), tolerant=tolerant)
-    return transcript, transcript.graph.best_states(scores, _BEAM)[0]
-
-
-def choose_readings(phonology: Phonology, scores: np.ndarray, tokens: Sequence[Sequence[Pronunciations]]) -> list[int]:
-    """Return which reading of each token was said, given each reading's pronunciations."""
-    choices = [0] * len(tokens)
-    if any(len(token) > 1 for token in tokens):
-        transcript, states = _search(
-            phonology, scores, [[one for reading in token for one in reading] for token in tokens], True
-        )
-        for position, own in by_word(transcript.read(states)).items():
-            heard = "".join(chr(FIRST_CODE + one.unit) for one in own)
-            changes = [changes_to_reach(heard, tuple(reading), phonology) for reading in tokens[position]]
-            choices[position] = int(np.argmin(changes))
-    return choices
+def with_any_speech(scores: np.ndarray) -> np.ndarray:
+    anything = np.maximum(scores[:, STATES:].max(axis=1) + _ANY_SPEECH, scores[:, 0] + _ANY_PAUSE)
+    return np.column_stack([scores, *[anything] * STATES])
 
 
 def align_words(
+    phonology: Phonology, scores: np.ndarray, words: Sequence[str], pronunciations: Sequence[Pronunciations]
+) -> WordTimes:
+    """Align words that are known to be all that was said."""
+    transcript = TranscriptGraph([phonology.variants(tuple(own)) for own in pronunciations], len(phonology.units))
+    path = transcript.read(transcript.graph.best_states(scores, _BEAM)[0])
+    return WordTimes(word_intervals(path, words), phone_intervals(path, pronunciations, phonology), [])
+
+
+def align_transcript(
     phonology: Phonology,
     scores: np.ndarray,
+    tokens: Sequence[Token],
     words: Sequence[str],
     pronunciations: Sequence[Pronunciations],
-    *,
-    tolerant: bool = False,
     spectra: np.ndarray | None = None,
 ) -> WordTimes:
-    """With `spectra`, one row a frame, the boundaries move to where the sound changes."""
-    transcript, states = _search(phonology, scores, pronunciations, tolerant)
-    path = transcript.read(states)
-    misfits = -scores[np.arange(len(states)), transcript.graph.columns[states]].astype(np.float32)
-    doubts = _doubts(path, words, pronunciations, misfits, len(phonology.units)) if tolerant else []
-    if spectra is not None:
-        path = as_transcribed(path, spectra, phonology)
+    """Align what was said of a transcript. With `spectra`, the boundaries move to where the sound changes."""
+    variants = [phonology.variants(tuple(own)) for own in pronunciations]
+    review = Review(tokens, variants, phonology, scores)
+    review.drop_unspoken_asides()
+    review.drop_chance_matches()
+    review.rejoin_strays()
+    review.restore_words()
+    doubts = [
+        Interval(round(first * FRAME_SHIFT, 2), round(end * FRAME_SHIFT, 2), text)
+        for first, end, text in sorted([*_passages(review, tokens, words), *_poor_words(review, words)])
+    ]
+    path = review.path if spectra is None else as_transcribed(review.path, spectra, phonology)
     return WordTimes(word_intervals(path, words), phone_intervals(path, pronunciations, phonology), doubts)
 
 
-def _doubts(
-    path: Sequence[Aligned],
-    words: Sequence[str],
-    pronunciations: Sequence[Pronunciations],
-    misfits: np.ndarray,
-    noise: int,
-) -> list[Interval]:
-    found = [
-        (one.first, one.end, "speech that is not in the transcript")
-        for one in path
-        if (one.word, one.unit) == (GAP, noise)
-    ]
-    heard, end = by_word(path), 0
-    for position, word in enumerate(words):
-        if position not in heard:
-            found.append((end, end, f"'{word}' was not heard, and is left out"))
-        if position not in heard or not pronunciations[position]:
-            continue
-        first, end = heard[position][0].first, heard[position][-1].end
-        misfit = misfits[first:end]
-        if heard[position][0].unit == noise or (misfit.mean() > _POOR_FIT and misfit.sum() > _POOR_FIT_IN_ALL):
-            found.append((first, end, f"'{word}' fits badly"))
-    return sorted(Interval(round(a * FRAME_SHIFT, 2), round(b * FRAME_SHIFT, 2), text) for a, b, text in found)
+def _quote(words: Sequence[str]) -> str:
+    if len(words) <= 2 * _QUOTED + 1:
+        return f"'{' '.join(words)}'"
+    return f"'{' '.join(words[:_QUOTED])} ... {' '.join(words[-_QUOTED:])}' ({len(words):,} words)"
+
+
+def _passages(review: Review, tokens: Sequence[Token], words: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+    """Yield what only the text has, and what only the sound has."""
+    end = 0
+    for gap, units in review.stretches():
+        if unheard := [words[word] for token in gap.unheard for word in tokens[token].readings[0]]:
+            yield end, end, f"{_quote(unheard)} was not heard, and is left out"
+        if unwritten := [one for one in gap.units if one.unit == review.noise]:
+            yield unwritten[0].first, unwritten[-1].end, "speech that is not in the transcript"
+        end = units[-1].end if units else end
+
+
+def _poor_words(review: Review, words: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+    def fits_badly(units: Sequence[Aligned]) -> bool:
+        first, end = units[0].first, units[-1].end
+        misfit = review.misfits[first:end]
+        if units[0].word in review.forced and misfit.mean() > _POOR_FIT:
+            return True
+        suspect = units[0].unit != review.noise and misfit.sum() > _POOR_FIT_IN_ALL and misfit.mean() > _POOR_FIT
+        return suspect and misfit.mean() > _POOR_FIT + 0.4 + 1.5 * review.usual_misfit(first, end)
+
+    for bad, group in groupby(by_word(review.path).values(), fits_badly):
+        if bad and (run := list(group)):
+            yield run[0][0].first, run[-1][-1].end, f"{_quote([words[units[0].word] for units in run])} fits badly"
