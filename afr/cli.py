@@ -40,7 +40,9 @@ class _PrintVersion(argparse.Action):
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("afr", description="Hear how speech is made, and recognise words from that.")
+    parser = argparse.ArgumentParser(
+        "afr", description="Hear how speech is made, align transcripts and recognise words."
+    )
     parser.add_argument("--version", action=_PrintVersion, nargs=0, help="print the version and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 

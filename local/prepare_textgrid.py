@@ -12,6 +12,7 @@ from pathlib import Path
 from afr.errors import InputError
 from afr.io.audio import find_audio
 from afr.io.datadir import Utterance, make_key
+from afr.io.praat_clock import from_praat, praat_offset
 from afr.io.tables import read_feature_table
 from afr.io.textgrid import find_tier, read_textgrid
 from afr.phonology.table import ARTICULATORY
@@ -40,8 +41,8 @@ def find_utterances(root: Path, tier_name: str) -> list[tuple[Path, Utterance]]:
         for speaker, tier in (speakers or {"": find_tier(tiers, tier_name, grid)}).items():
             key = make_key(f"{speaker}/{name}" if speaker else name)
             owner = make_key(speaker or name.rpartition("/")[0] or "speaker")
-            if tier.items:
-                found.append((grid, Utterance(key, owner, str(audio), phones=tuple(tier.items))))
+            if phones := tuple(item for item in from_praat(tier, praat_offset(audio)).items if item.end > item.start):
+                found.append((grid, Utterance(key, owner, str(audio), phones=phones)))
     return found
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from afr.errors import InputError
 from afr.io.audio import write_wav
@@ -18,6 +19,7 @@ from local.kaldi.programs import search_path
 ROOT = Path(__file__).resolve().parents[1]
 DEMO = ROOT / "local/demo"
 os.environ |= {"AFR_VENV": sys.prefix, "PYTHONPATH": str(ROOT), "AFR_THREADS": "1", "OMP_NUM_THREADS": "1"}
+threadpool_limits(1)  # as in the commands, whose sums are then rounded alike
 os.environ["PIP_DISABLE_PIP_VERSION_CHECK"] = "1"
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 

@@ -1,15 +1,16 @@
 """Seeded property tests of every search against brute force."""
 
-from itertools import product
+from itertools import combinations, pairwise, product
 
 import numpy as np
 import pytest
 
 from afr.io.tables import read_feature_table
-from afr.phonology.rules import Phonology
+from afr.phonology.rules import FIRST_CODE, Phonology, Variant
 from afr.phonology.table import LANDMARKS
-from afr.search import graph
-from afr.search.alignment import Aligned
+from afr.search import graph, untidy
+from afr.search.alignment import Aligned, by_word
+from afr.search.anchors import find_anchors
 from afr.search.boundaries import sharpen
 from afr.search.familiarity import Familiarity, count_triples
 from afr.search.subwords import Retriever, bigram_log_probabilities
@@ -30,9 +31,16 @@ def word_score(scores, string):
 @pytest.mark.parametrize("seed", range(40))
 def test_tree_search_equals_brute_force_over_the_words(seed):
     random = np.random.default_rng(seed)
-    classes, entries = random.integers(2, 7), random.integers(1, 120)
-    class_of_unit = np.append(0, random.integers(1, classes, 9))
+    classes, entries = random.integers(3, 8), random.integers(1, 120)
+    class_of_unit = np.append(classes - 1, random.integers(1, classes - 1, 9))
     spellings = [random.integers(1, 10, random.integers(1, 7)) for _ in range(entries)]
+    for one in spellings:  # Unit 0 is an optional pause.
+        one[1:-1:2] *= random.random(len(one[1:-1:2])) < 0.6
+
+    def best_score(one):
+        choices = product(*([(unit,)] if unit else [(), (0,)] for unit in one))
+        return max(word_score(scores, class_of_unit[list(sum(choice, ()))]) for choice in choices)
+
     words, changes = (
         np.unique(random.integers(60, size=entries), return_inverse=True)[1],
         random.integers(3, size=entries),
@@ -41,9 +49,7 @@ def test_tree_search_equals_brute_force_over_the_words(seed):
     rows = (random.normal(size=(20, random.integers(2, 25))) * random.choice([1, 8]) - 3).astype(np.float32)
     scores = LandmarkScores(rows, random.integers(20, size=(classes + 1, classes)))
     truth = np.full(words.max() + 1, -np.inf)
-    np.maximum.at(
-        truth, words, [word_score(scores, class_of_unit[one]) - 0.5 * n for one, n in zip(spellings, changes)]
-    )
+    np.maximum.at(truth, words, [best_score(one) - 0.5 * n for one, n in zip(spellings, changes)])
     tree, cohort = LexicalTree.build(units, words, changes, class_of_unit), np.unique(random.choice(words, 5))
     possible = np.sort(truth[truth > -np.inf])[::-1]
     for ranking, expected in (
@@ -74,15 +80,54 @@ def test_graph_search_equals_brute_force_over_the_paths(seed):
     assert not unit_graph.best_states(scores[:1])[1]
 
 
-def test_windows_do_not_change_a_long_alignment(monkeypatch):
+def test_forgetting_dead_ends_does_not_change_a_long_alignment(monkeypatch):
     random = np.random.default_rng(0)
     units = random.integers(20, size=900)
     columns = np.repeat((3 * units[:, None] + np.arange(3)).ravel(), random.integers(1, 6, 2700))
     scores = random.normal(size=(len(columns), 60)) + 3 * np.eye(60)[columns]
     chain = graph.UnitGraph(units, [(node - 1, node, 0) for node in range(900)], [899])
-    windowed = chain.best_states(scores, 100)[0]
-    monkeypatch.setattr(graph, "_WINDOW", len(scores))
-    assert len(scores) > 7000 and np.array_equal(windowed, chain.best_states(scores, 100)[0])
+    monkeypatch.setattr(graph, "_FIRST_RECORDS", 10_000_000)
+    whole = chain.best_states(scores, 100)[0]
+    monkeypatch.setattr(graph, "_FIRST_RECORDS", 8)
+    monkeypatch.setattr(graph, "_FRAMES_AT_A_TIME", 777)
+    assert np.array_equal(chain.best_states(scores, 100)[0], whole) and np.mean(chain.columns[whole] == columns) > 0.8
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_shortcuts_find_the_best_of_all_the_subsets_of_words(seed, monkeypatch):
+    random, phonology = np.random.default_rng(seed), Phonology(read_feature_table(LANDMARKS), [], 0)
+    for name, value in {"_UNWRITTEN_COST": 1e4, "_PASSAGE_COST": 17.0, "_NEAR_BEAM": 1e3}.items():
+        monkeypatch.setattr(untidy, name, value)
+    monkeypatch.setattr(untidy, "PAUSE_COST", 0)
+    scores = random.normal(size=(14, 3 * len(phonology.units) + 3)).astype(np.float32) * 6
+    scores[:, :3] = -1000  # No path pauses.
+    words = [random.integers(1, 12, random.integers(1, 3)) for _ in range(6)]
+
+    def total(kept):
+        units = np.concatenate([words[n] for n in kept])
+        chain = graph.UnitGraph(units, [(node - 1, node, 0) for node in range(len(units))], [len(units) - 1])
+        states, complete = chain.best_states(scores)
+        skips = [range(a + 1, b) for a, b in pairwise([-1, *kept, len(words)])]
+        cost = sum(min(sum(5 + 2 * len(words[n]) for n in skip), 17) for skip in skips)
+        cost += 1.5 * np.sum(np.diff(states) == 2)
+        return scores[range(len(scores)), chain.columns[states]].sum() - cost if complete else -np.inf
+
+    variants = [[Variant("".join(chr(FIRST_CODE + unit) for unit in word), 0)] for word in words]
+    path, _ = untidy.UntidyGraph([untidy.Token([[n]]) for n in range(6)], variants, phonology).search(scores)
+    subsets = [kept for size in range(1, 7) for kept in combinations(range(6), size)]
+    assert total(tuple(by_word(path))) == pytest.approx(max(map(total, subsets)), abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_anchors_leap_over_passages_on_either_side(seed):
+    random = np.random.default_rng(seed)
+    written = random.integers(1, 40, 20_000)
+    places = np.concatenate([np.full(3000, -1), np.arange(4000, 9000), np.full(500, -1), np.arange(15_000, 19_000)])
+    places = places[random.random(len(places)) > 0.1]
+    misheard = (places < 0) | (random.random(len(places)) < 0.25)
+    anchors = find_anchors(np.where(misheard, random.integers(1, 40, len(places)), written[places]), written)
+    assert (np.diff(anchors, axis=0) > 0).all() and len(anchors) > 1500
+    assert np.mean(np.abs(places[anchors[:, 0]] - anchors[:, 1]) < 3) > 0.995
 
 
 def test_a_boundary_moves_to_the_change_and_an_unheard_closure_joins_the_pause():

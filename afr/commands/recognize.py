@@ -12,15 +12,15 @@ REJECTED = "<none>"
 
 
 def recognize_item(args: argparse.Namespace, item: Item) -> tuple[list[tuple], list[str]]:
-    reject = args.reject == "true"
-    found = recognize(item.audio, args.words, lexicon=args.lexicon, nbest=args.nbest, reject=reject, model=args.model)
+    options = {"nbest": args.nbest, "reject": args.reject == "true", "min_confidence": args.min_confidence}
+    found = recognize(item.audio, args.words, lexicon=args.lexicon, model=args.model, **options)
     rows = [(one.word, round(one.score, 3) + 0.0, round(one.confidence, 4)) for one in found.hypotheses]
     return ([(REJECTED, 0.0, round(found.outside, 4)), *rows] if found.word is None else rows)[: args.nbest], []
 
 
 def run(args: argparse.Namespace) -> int:
     for warning in load_word_list(args.words, args.lexicon, args.model).warnings:
-        say("warning", f"{args.words}: {warning}")
+        say("warning", warning if warning.startswith(f"{args.lexicon}:") else f"{args.words}: {warning}")
     batch = Batch(args.audio)
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     print(format_row(["file", "rank", "word", "score", "confidence"]), flush=True)

@@ -7,8 +7,10 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from afr.errors import InputError
+from afr.watchdog import watchdog
 
 _HEAD_BYTES = 4096
 
@@ -33,10 +35,9 @@ def read_pipe(source: str, check_head: Callable[[bytes], None] | None = None) ->
     `check_head` sees the first bytes, and can raise to spare reading the rest.
     """
     command, content = ["bash", "-o", "pipefail", "-c", source[:-1]], io.BytesIO()
-    with tempfile.TemporaryFile() as messages:
-        with subprocess.Popen(
-            command, cwd=_start_folder(), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=messages
-        ) as process:
+    with tempfile.TemporaryFile() as messages, watchdog() as group:
+        pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": messages}
+        with subprocess.Popen(command, cwd=_start_folder(), process_group=group, **pipes) as process:
             assert process.stdout
             try:
                 content.write(process.stdout.read(_HEAD_BYTES))

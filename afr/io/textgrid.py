@@ -12,7 +12,7 @@ from pathlib import Path
 from praatio.utilities import textgrid_io
 
 from afr.errors import InputError
-from afr.io.text import write_lines
+from afr.io.text import stated_encoding, write_lines
 from afr.records import Interval, Seconds
 
 # Long and short files hold the same strings and free-standing numbers; everything else is comment.
@@ -34,7 +34,7 @@ def read_textgrid(path: Path) -> list[Tier]:
         raise InputError(f"{path}: a binary TextGrid; open it in Praat and use 'Save as text file'")
     try:
         # Praat saves UTF-16, UTF-8 or Latin-1, as its settings say, and marks only the first.
-        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = content.decode(stated_encoding(content))
     except UnicodeError:
         text = content.decode("latin-1")
     if text.startswith('"Praat chronological'):

@@ -60,7 +60,7 @@ class Phonology:
         return [self.units[ord(code) - FIRST_CODE] for code in units]
 
     def _pattern(self, tokens: str, rule: str) -> str:
-        codes = self._codes | {"#": "\n"}
+        codes = self._codes | {"#": "\n" + self._codes[SILENCE]}  # A word ends at a pause too.
         try:
             return "".join(
                 "["

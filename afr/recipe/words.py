@@ -11,6 +11,7 @@ from afr.errors import InputError
 from afr.io.datadir import AudioLoader, Utterance
 from afr.io.lexicon import Lexicon, read_lexicon
 from afr.io.text import read_text
+from afr.models.detector import SpeechDetector
 from afr.search.listening import Recording
 
 TASKS = ("small", "large", "all")
@@ -33,8 +34,8 @@ def blocks_of_lists(utterances: Sequence[Utterance]) -> list[list[Utterance]]:
     return [[utterance for utterance in utterances if (utterance.group or "") in block] for block in blocks]
 
 
-def recording_of(utterance: Utterance, set_name: str) -> Recording:
-    return Recording(f"{set_name}/{utterance.key}", partial(_load, utterance))
+def recording_of(utterance: Utterance, set_name: str, detector: SpeechDetector | None = None) -> Recording:
+    return Recording(f"{set_name}/{utterance.key}", partial(_load, utterance), detector)
 
 
 def _load(utterance: Utterance, rate: int) -> np.ndarray:

@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -66,10 +67,11 @@ class DecoderSettings:
         return list(self.systems.values())[-1]
 
     @property
-    def verifier(self) -> str:
-        """The last system's most detailed scorer, which also decides on rejection."""
+    def verifiers(self) -> list[str]:
+        """The last system's most detailed scorers, which also decide on rejection."""
         searching = [name for stage in self.stages for name in stage.scorers if self.scorers[name].internal]
-        return max(searching, key=lambda name: [view in self.scorers[name].transition for view in (SEQUENCE, PHONE)])
+        detail = {name: [view in self.scorers[name].transition for view in (SEQUENCE, PHONE)] for name in searching}
+        return [name for name, own in detail.items() if own == max(detail.values())]
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,22 @@ class Decoder:
         self._familiarity = cache(lambda word: familiarity(self.pronunciations[word][0]))
         self._spellings: dict[tuple, Spellings] = {}
         self._trees: dict[tuple, LexicalTree] = {}
+        self._among: np.ndarray | None = None
+        self._narrow_trees: dict[tuple, LexicalTree] = {}
         self._combinations: dict[str, ViewCombination] = {}
+
+    @property
+    def size(self) -> int:
+        return len(self.words if self._among is None else self._among)
+
+    def among(self, words: np.ndarray) -> "Decoder":
+        """Return a decoder that chooses among only some of the words, which keep their numbers."""
+        narrow = copy(self)
+        narrow._among, narrow._narrow_trees = words, {}
+        return narrow
+
+    def model(self, scorer: str) -> LandmarkModel:
+        return self.models[self.scorers[scorer].model]
 
     def combination(self, scorer: str) -> ViewCombination:
         if scorer not in self._combinations:
@@ -116,19 +133,32 @@ class Decoder:
         return self._combinations[scorer]
 
     def tree(self, scorer: str) -> LexicalTree:
-        phonology, combination = self.models[self.scorers[scorer].model].phonology, self.combination(scorer)
+        phonology, combination = self.model(scorer).phonology, self.combination(scorer)
         key = phonology.identity, combination.class_of_unit.tobytes()
         if key not in self._trees:
             if phonology.identity not in self._spellings:
                 self._spellings[phonology.identity] = Spellings.of(phonology, self.pronunciations)
             self._trees[key] = combination.tree(self._spellings[phonology.identity])
-        return self._trees[key]
+        if self._among is None:
+            return self._trees[key]
+        if key not in self._narrow_trees:
+            self._narrow_trees[key] = self._trees[key].restricted_to(self._among)
+        return self._narrow_trees[key]
 
     def landmark_scores(self, scorer: str, recording: Recording) -> LandmarkScores:
         own = self.scorers[scorer]
         landmarks = recording.landmarks() if own.landmarks == "spectral" else None
-        model = self.models[own.model]
-        return self.combination(scorer).scores(lambda view: recording.log_posteriors(model, view), own, landmarks)
+        posteriors = partial(recording.log_posteriors, self.models[own.model])
+        return self.combination(scorer).scores(posteriors, own, landmarks)
+
+    def search(self, scorer: str, recording: Recording, count: int, beam: float) -> Ranking:
+        """Return the best words by one scorer's own scores."""
+        scores = self.landmark_scores(scorer, recording)
+        return self.tree(scorer).search(scores, count, self.scorers[scorer].rule_cost, beam)
+
+    def rescore(self, scorer: str, recording: Recording, words: np.ndarray) -> Ranking:
+        scores = self.landmark_scores(scorer, recording)
+        return self.tree(scorer).restricted_to(words).search(scores, None, self.scorers[scorer].rule_cost)
 
     def _rank(self, scorer: str, recording: Recording, stage: Stage, cohort: np.ndarray | None) -> tuple[Ranking, int]:
         """Return a scorer's N-best list, or its scores for a whole cohort, and the size of the tree searched."""

@@ -8,6 +8,8 @@ import numpy as np
 
 from afr.features.landmarks import spectral_change_steps
 from afr.features.spectral import SpectralSettings, compute_features
+from afr.models.detector import Heard, SpeechDetector
+from afr.models.runtime import Network
 from afr.phonology.rules import Phonology
 from afr.phonology.views import View
 
@@ -31,8 +33,9 @@ class LandmarkModel(Protocol):
 class Recording:
     """Computes each thing once. `used` collects the processor time of what was asked for, computed now or earlier."""
 
-    def __init__(self, key: str, load: Callable[[int], np.ndarray]) -> None:
-        self.key, self._load = key, load
+    def __init__(self, key: str, load: Callable[[int], np.ndarray], detector: SpeechDetector | None = None) -> None:
+        """With a `detector`, networks do not hear what is not speech."""
+        self.key, self._load, self._detector = key, load, detector
         self._known: dict[tuple, tuple[Any, float]] = {}
         self.used: dict[tuple, float] = {}
         self.computing = 0.0
@@ -53,9 +56,24 @@ class Recording:
         rate = next((name[1] for name in self._known if name[0] == "samples"), _DETECTOR.rate)
         return len(self.samples(rate)) / rate
 
+    def heard(self, network: Network) -> Heard:
+        samples = self.samples(network.rate)
+
+        def compute() -> Heard:
+            if self._detector:
+                return self._detector.hear(network, samples, assume_speech=True)
+            return Heard(network.features(samples), np.ones(1))
+
+        return self.remember(("features", network.card.spectral, network.card.encoder), compute)
+
+    def speech(self, model: LandmarkModel) -> np.ndarray:
+        """Return each frame's probability of being speech, or 1 if there is no detector."""
+        return self.heard(model).speech if isinstance(model, Network) else np.ones(1)
+
     def hidden(self, model: LandmarkModel) -> np.ndarray:
-        if rate := getattr(model, "rate", None):
-            self.samples(rate)  # so that every system is charged for reading the audio
+        if isinstance(model, Network):
+            features = self.heard(model).features  # asked for each time, so that every system is charged for it
+            return self.remember(("hidden", id(model)), lambda: model.hidden(features))
         return self.remember(("hidden", id(model)), lambda: model.listen(self.samples, self.key))
 
     def log_posteriors(self, model: LandmarkModel, view: str) -> np.ndarray:

@@ -63,12 +63,16 @@ class ViewCombination:
         # Silence must be class 0, whatever number a view gives it.
         signatures = np.column_stack([np.arange(len(signatures)) > 0, signatures])
         _, members, self.class_of_unit = np.unique(signatures, axis=0, return_index=True, return_inverse=True)
+        # A pause inside a phrase is scored as silence, but is a class of its own, from which the phrase goes on.
+        self.class_of_unit[0], members = len(members), np.append(members, 0)
         self._stays = [views[name].classes[-1, members] for name in internal]
         pairs = np.stack([views[name].classes[np.ix_(members, members)].ravel() for name in transition], axis=1)
         crossings, columns = np.unique(pairs, axis=0, return_inverse=True)
         self._crossings = list(crossings.T.copy())
         self._columns = np.vstack([len(members) + columns.reshape(len(members), -1), np.arange(len(members))])
-        self.all_pairs = np.argwhere(np.ones((len(members),) * 2))[1:]
+        allowed = np.ones((len(members),) * 2)
+        allowed[np.ix_([0, -1], [0, -1])] = 0
+        self.all_pairs = np.argwhere(allowed)
 
     def tree(self, spellings: Spellings) -> LexicalTree:
         return LexicalTree.build(spellings.units, spellings.words, spellings.changes, self.class_of_unit)

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numba
 import numpy as np
+
+from afr.compiled import kernel
 
 NO_BEAM = 1e9
 _END = 255  # pads a row of classes
@@ -40,9 +41,11 @@ class LandmarkScores:
         _fill_futures(futures, self.rows, self.columns[-1], *moves)
         return futures.T.copy()
 
-    def best_free_score(self, pairs: np.ndarray) -> float:
+    def best_free_score(self, pairs: np.ndarray, crossing_cost: float = 0) -> float:
         """Return the score of the best string of classes, whether it is a word or not."""
-        return float(self.futures(pairs)[-1, 0])
+        rows = self.rows.copy()
+        rows[self.columns.shape[1] :] -= crossing_cost
+        return float(LandmarkScores(rows, self.columns).futures(pairs)[-1, 0])
 
 
 @dataclass(frozen=True)
@@ -78,21 +81,25 @@ def pad_strings(strings: Sequence[str], first_code: int) -> np.ndarray:
 
 
 class LexicalTree:
-    """Entry i spells `words[i]` as `strings[i]`, after `changes[i]` phonological rules. Equal strings share a leaf."""
+    """Entry i spells `words[i]` as `strings[i]`, after `changes[i]` phonological rules. Equal strings share a leaf.
 
-    def __init__(self, strings: np.ndarray, words: np.ndarray, changes: np.ndarray) -> None:
+    The class `pause` stands between the words of a phrase, and may be left out.
+    """
+
+    def __init__(self, strings: np.ndarray, words: np.ndarray, changes: np.ndarray, pause: int) -> None:
         """The entries must be sorted by string; `build` sees to that."""
-        self._strings, self._words, self._changes = strings, words, changes
-        *self._nodes, seen = _grow(strings)
+        self._strings, self._words, self._changes, self._pause = strings, words, changes, pause
+        *self._nodes, seen = _grow(strings, pause)
         self.pairs = np.argwhere(seen.T)[:, ::-1].copy()  # by target, so that successive updates are independent
 
     @staticmethod
     def build(units: np.ndarray, words: np.ndarray, changes: np.ndarray, class_of_unit: np.ndarray) -> "LexicalTree":
+        """In a string, unit 0 is a pause; its class must not be 0, the silence around the string."""
         mapping = np.full(_END + 1, _END, np.uint8)
         mapping[: len(class_of_unit)] = class_of_unit
         strings = mapping[units]
         order = np.argsort((strings + 1).view(f"S{strings.shape[1]}").ravel(), kind="stable")  # padding wraps to 0
-        return LexicalTree(strings[order], words[order], changes[order])
+        return LexicalTree(strings[order], words[order], changes[order], int(class_of_unit[0]))
 
     def __len__(self) -> int:
         return len(self._nodes[0])
@@ -107,14 +114,14 @@ class LexicalTree:
         order, starts = self._by_word
         sizes = starts[words + 1] - starts[words]
         entries = np.sort(order[np.repeat(starts[words + 1] - sizes.cumsum(), sizes) + np.arange(sizes.sum())])
-        return LexicalTree(self._strings[entries], self._words[entries], self._changes[entries])
+        return LexicalTree(self._strings[entries], self._words[entries], self._changes[entries], self._pause)
 
     def search(self, scores: LandmarkScores, count: int | None, rule_cost: float = 0, beam: float = NO_BEAM) -> Ranking:
         """Return the `count` best words that lie within `beam` of the best, or with None, visit every node.
 
         A word that needs more landmarks than there are is left out.
         """
-        lexicon = (*self._nodes, self._words, self._changes, float(rule_cost))
+        lexicon = (*self._nodes, self._words, self._changes, float(rule_cost), self._pause)
         futures = scores.futures(self.pairs if count else self.pairs[:0])
         bounds = futures * bool(count)
         paths = np.zeros((self._strings.shape[1] + 1, futures.shape[1]), np.float32)
@@ -133,8 +140,8 @@ class LexicalTree:
 
 
 # The kernels keep to plain loops: sorting and array expressions take numba seconds to compile.
-@numba.njit(cache=True)
-def _grow(strings: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+@kernel()
+def _grow(strings: np.ndarray, pause: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Return, in depth-first order, each node's class, depth, end of subtree and first entry, and the pairs used."""
     most, largest = 0, 0
     for code in strings.ravel():
@@ -153,6 +160,8 @@ def _grow(strings: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.n
         depth = shared
         while depth < len(string) and string[depth] != _END:
             seen[string[depth - 1] if depth else 0, string[depth]] = True
+            if depth and string[depth - 1] == pause:
+                seen[string[depth - 2] if depth > 1 else 0, string[depth]] = True
             labels[count], depths[count], entries[count], path[depth] = string[depth], depth + 1, entry, count
             count, depth = count + 1, depth + 1
         seen[string[depth - 1], 0] = True
@@ -162,7 +171,7 @@ def _grow(strings: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.n
     return labels[:count], depths[:count], ends[:count], entries[: count + 1], seen
 
 
-@numba.njit(cache=True, fastmath={"nnan", "ninf", "nsz"})
+@kernel(fastmath={"nnan", "ninf", "nsz"})
 def _fill_futures(
     futures: np.ndarray,
     rows: np.ndarray,
@@ -180,7 +189,7 @@ def _fill_futures(
             now[sources[pair]] = max(now[sources[pair]], later[targets[pair]] + heard[crossings[pair]])
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"nnan", "ninf", "nsz"})
+@kernel(nogil=True, fastmath={"nnan", "ninf", "nsz"})
 def _walk(
     rows: np.ndarray,
     columns: np.ndarray,
@@ -195,6 +204,7 @@ def _walk(
     words: np.ndarray,
     changes: np.ndarray,
     rule_cost: float,
+    pause: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return every entry that reaches `floor` and is within `beam` of the best, and perhaps others.
 
@@ -209,13 +219,22 @@ def _walk(
     firsts[0], lasts[0], classes[0] = 0, count, 0
     limit = np.float32(floor - _TOLERANCE)
     found_words, found_scores, found = np.empty(len(words), np.int64), np.empty(len(words)), 0
-    node = 0
+    node, merged = 0, np.empty(count + 1, np.float32)
     while node < len(labels):
         depth, label = depths[node], labels[node]
         parent, own, future = paths[depth - 1], paths[depth], futures[label]
         cross, stay = rows[columns[classes[depth - 1], label]], rows[columns[-1, label]]
-        score, first, last, entry_end = _LOWEST, count + 1, -1, lasts[depth - 1]
-        for time in range(firsts[depth - 1], count):
+        entry_start, entry_end = firsts[depth - 1], lasts[depth - 1]
+        if depth > 1 and classes[depth - 1] == pause:  # It is entered from the pause, or from the class before that.
+            direct = rows[columns[classes[depth - 2], label]]
+            entry_start, entry_end = min(entry_start, firsts[depth - 2]), max(entry_end, lasts[depth - 2])
+            for time in range(entry_start, min(entry_end + 1, count)):
+                merged[time] = parent[time] if firsts[depth - 1] <= time <= lasts[depth - 1] else _LOWEST
+                if firsts[depth - 2] <= time <= lasts[depth - 2]:
+                    merged[time] = max(merged[time], paths[depth - 2, time] + direct[time] - cross[time])
+            parent = merged
+        score, first, last = _LOWEST, count + 1, -1
+        for time in range(entry_start, count):
             score += stay[time]
             if time <= entry_end:
                 score = max(score, parent[time] + cross[time])
@@ -224,7 +243,7 @@ def _walk(
                 first, last = min(first, time + 1), time + 1
             elif time >= entry_end:
                 break
-        if last < 0:
+        if last < 0 and label != pause:
             node = ends[node]
             continue
         firsts[depth], lasts[depth], classes[depth] = first, last, label
@@ -240,7 +259,7 @@ def _walk(
     return found_words[:found], found_scores[:found]
 
 
-@numba.njit(cache=True)
+@kernel()
 def _best_of_each(words: np.ndarray, scores: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     """Return each word once, with its best score. `places` is read only where it was written."""
     places, count = np.empty(size, np.int64), 0

@@ -8,15 +8,12 @@ from scipy.optimize import minimize, minimize_scalar
 
 from afr.search.cascade import Decoder, DecoderSettings, Evidence, Stage, weigh
 from afr.search.listening import Recording
-from afr.search.rejection import Rejection, fit_measures
 from afr.search.scorer import ScorerSettings
 
 Example = tuple[Recording, int]  # with the index of the word that was said
 _STEPS = {"prior_scale": 0.2, "crossing_bonus": 1.0, "internal_weight": 0.2, "rule_cost": 0.5}
 _EFFORT = {"maxfev": 20}
 _RIVALS = 12
-_LIST_SIZE = 600
-_LOST_SHARE = 0.04  # of right answers on dev, where a roughened copy loses most of them
 _OUTLIERS = 1e-3  # the probability left to a mislabelled word, so that none can dominate the fit
 
 
@@ -112,28 +109,3 @@ def tune_systems(decoder: Decoder, settings: DecoderSettings, examples: Sequence
         name: [fit(tuple(stages[: index + 1]))[0] for index in range(len(stages))]
         for name, stages in settings.systems.items()
     }
-
-
-def tune_rejection(decoder: Decoder, scorer: str, examples: Sequence[Example]) -> Rejection:
-    """Fit on lists of 600 random words with and without the word that was said, and lose few right answers."""
-    random, right, outside = np.random.default_rng(0), [], []
-    for recording, truth in examples:
-        others = np.setdiff1d(
-            random.choice(len(decoder.words), min(_LIST_SIZE, len(decoder.words)), replace=False), [truth]
-        )
-        scores, cost = decoder.landmark_scores(scorer, recording), decoder.scorers[scorer].rule_cost
-        best = decoder.tree(scorer).restricted_to(np.append(others, truth)).search(scores, 2, cost).words
-        if len(best) == 2:
-            outside.append(fit_measures(decoder, scorer, recording, best[int(best[0] == truth)]))
-            if best[0] == truth:
-                right.append(fit_measures(decoder, scorer, recording, truth))
-    if not right:
-        return Rejection()
-    signed = np.concatenate([right, -np.array(outside)])
-    # Most of what users give is on their list; the weights make the probability assume four in five.
-    shares = np.repeat([4, 1], [len(right), len(outside)])
-    fitted = minimize(lambda w: shares @ np.logaddexp(0, -signed @ w) + 0.3 * w @ w, np.zeros(signed.shape[1]))
-    rejection = Rejection(tuple(fitted.x.round(4).tolist()))
-    return replace(
-        rejection, threshold=round(float(np.quantile(rejection.probability(np.array(right)), _LOST_SHARE)), 4)
-    )
