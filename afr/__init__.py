@@ -1,4 +1,4 @@
-"""Articulatory feature recognition: `analyze`, `align` and `recognize`, and the first paper's two classifiers."""
+"""`load_model`, `analyze`, `align` and `recognize`, and the first paper's two classifiers."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 from afr.privacy import turn_off_telemetry
 
 if TYPE_CHECKING:
-    from afr.aligner import Alignment, align
-    from afr.analysis import Analysis, analyze
+    from afr.calls import align, analyze, recognize
+    from afr.classifiers.knn import KnnClassifier
+    from afr.classifiers.mlp import MlpClassifier
     from afr.errors import InputError
-    from afr.models.knn import KnnClassifier
-    from afr.models.mlp import MlpClassifier
-    from afr.recognizer import Hypothesis, Recognition, recognize
+    from afr.model import Model, load_model
     from afr.records import Interval
+    from afr.tasks.alignment import Alignment
+    from afr.tasks.analysis import Analysis
+    from afr.tasks.recognition import Hypothesis, Recognition
 
 __all__ = [
     "Alignment",
@@ -22,19 +24,23 @@ __all__ = [
     "Interval",
     "KnnClassifier",
     "MlpClassifier",
+    "Model",
     "Recognition",
     "align",
     "analyze",
+    "load_model",
     "recognize",
 ]
 _MODULES = {
-    "aligner": ("Alignment", "align"),
-    "analysis": ("Analysis", "analyze"),
+    "calls": ("align", "analyze", "recognize"),
+    "classifiers.knn": ("KnnClassifier",),
+    "classifiers.mlp": ("MlpClassifier",),
     "errors": ("InputError",),
-    "models.knn": ("KnnClassifier",),
-    "models.mlp": ("MlpClassifier",),
-    "recognizer": ("Hypothesis", "Recognition", "recognize"),
+    "model": ("Model", "load_model"),
     "records": ("Interval",),
+    "tasks.alignment": ("Alignment",),
+    "tasks.analysis": ("Analysis",),
+    "tasks.recognition": ("Hypothesis", "Recognition"),
 }
 
 turn_off_telemetry()

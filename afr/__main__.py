@@ -1,3 +1,3 @@
-from afr.cli import main
+from afr.commands.cli import main
 
 main()

@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 Seconds = float
+Pronunciations = list[tuple[str, ...]]
+Lexicon = dict[str, Pronunciations]
 
 
 class Interval(NamedTuple):

@@ -20,10 +20,11 @@ import numpy as np
 from afr.errors import run_command
 from afr.io.audio import read_audio
 from afr.io.datadir import Utterance, read_data_dir, write_data_dir
-from afr.io.lexicon import read_lexicon, without_stress
+from afr.io.lexicon import read_lexicon
 from afr.io.text import read_lines
-from afr.phonology.spoken import readings
-from afr.phonology.table import CMUDICT
+from afr.language.english.dictionary import CMUDICT
+from afr.language.english.spoken import readings
+from afr.language.lexicon import without_stress
 
 ROOT = Path(__file__).resolve().parents[1]
 RATE, BITS_PER_SECOND, SPEAKER = 16000, 17000, "allison"

@@ -16,9 +16,9 @@ from afr.io.audio import find_audio
 from afr.io.datadir import Utterance, read_data_dir
 from afr.io.lexicon import read_lexicon
 from afr.io.text import read_table, read_text, write_lines
-from afr.recipe.sets import find_sets
-from afr.recipe.step import Step
 from afr.scoring.report import Report
+from afr.workflow.sets import find_sets
+from afr.workflow.step import Step
 from local.benchmark.passages import FAULTS, words_in_place
 from local.benchmark.rejection import beside_rhymes, summary, trials
 
@@ -89,7 +89,7 @@ if __name__ == "__main__":
     step.add("--notes", type=Path, help="Markdown headings and paragraphs on the method")
     step.add("--speech", type=Path, action="append", default=[], help="transcribed sentences; may be repeated")
     step.add("--rhymes", type=Path, action="append", default=[], help="the rhyme set's folder")
-    step.add("model", type=Path, help="a model that aligns and recognises")
+    step.add("model", type=Path, help="a model that aligns and recognizes")
     step.add("commands", type=Path, help="output of prepare_commands.py")
     step.add("noises", type=Path, help="ESC-10, of which the fifth fold is used")
     step.run(evaluate)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Gather the sets on which the first paper's classifiers are tried as a word recogniser's acoustic model.
+"""Gather the sets on which the first paper's classifiers are tried as a word recognizer's acoustic model.
 
 `train` and `dev` are parts of the aligned training speech. The corpus's word sets follow as words_dev and so on.
 
@@ -9,9 +9,9 @@ example: local/frame_sets.py --utterances 400 exp/open/alignment/train data/open
 from pathlib import Path
 
 from afr.io.datadir import read_data_dir, write_data_dir
-from afr.recipe.corpus import hold_out, shuffled
-from afr.recipe.sets import find_sets
-from afr.recipe.step import Step
+from afr.workflow.corpus import hold_out, shuffled
+from afr.workflow.sets import find_sets
+from afr.workflow.step import Step
 
 
 def gather(step: Step) -> None:

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Recognise the large task with one of Kaldi's systems, timing everything from the audio to the words.
+"""Recognize the large task with one of Kaldi's systems, timing everything from the audio to the words.
 
 example: local/kaldi_decode.py --lang exp/kaldi/lang tri3b exp/kaldi/tri3b data/open exp/decode/kaldi_tri3b
 """
@@ -10,9 +10,9 @@ from pathlib import Path
 from afr.io.datadir import read_data_dir, read_map
 from afr.io.lexicon import read_lexicon
 from afr.io.text import read_text, write_lines
-from afr.recipe.jobs import training_threads
-from afr.recipe.sets import find_sets
-from afr.recipe.step import Step
+from afr.workflow.jobs import training_threads
+from afr.workflow.sets import find_sets
+from afr.workflow.step import Step
 from local.kaldi import features, lang
 from local.kaldi.programs import Kaldi, processor_seconds
 

@@ -11,9 +11,9 @@ import numpy as np
 from afr.io.archive import read_archive, write_archive
 from afr.io.settings import load_settings
 from afr.io.text import write_lines
-from afr.recipe.corpus import shuffled
-from afr.recipe.frames import read_frames, read_labelled_set, read_tasks, write_decisions
-from afr.recipe.step import Step
+from afr.workflow.corpus import shuffled
+from afr.workflow.frames import read_frames, read_labelled_set, read_tasks, write_decisions
+from afr.workflow.step import Step
 from local.kaldi import nnet
 from local.kaldi.programs import Kaldi, search_path
 
@@ -37,7 +37,7 @@ def run_classifiers(step: Step) -> None:
             write_lines(kaldi.folder / f"{name}.txt", (" ".join([k, *map(str, labels[k][masks[k]])]) for k in keys))
             kaldi.run(f"ali-to-post ark:{name}.txt ark:{name}.post")
         kaldi.run("compute-cmvn-stats ark:train.ark - | cmvn-to-nnet - input.nnet")
-        nnet.initialise(kaldi, matrices[keys[0]].shape[1], len(tasks[task]), size)
+        nnet.initialize(kaldi, matrices[keys[0]].shape[1], len(tasks[task]), size)
         options = "--feature-transform=input.nnet"
         training, held_out = ([f"ark:{name}.ark", f"ark:{name}.post"] for name in ("train", "dev"))
         nnet.train(kaldi, size, training, held_out, f"{options} --randomizer-size=250000")

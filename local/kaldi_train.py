@@ -12,12 +12,13 @@ from pathlib import Path
 
 from afr.errors import InputError
 from afr.io.datadir import read_data_dir, read_map
-from afr.io.lexicon import Lexicon, read_lexicon
+from afr.io.lexicon import read_lexicon
 from afr.io.settings import load_settings
 from afr.io.text import read_lines, write_lines
-from afr.recipe.corpus import shuffled
-from afr.recipe.jobs import training_threads
-from afr.recipe.step import Step
+from afr.records import Lexicon
+from afr.workflow.corpus import shuffled
+from afr.workflow.jobs import training_threads
+from afr.workflow.step import Step
 from local.kaldi import features, lang, nnet
 from local.kaldi.gmm import GmmSize, GmmTrainer
 from local.kaldi.nnet import NnetSize
@@ -71,7 +72,7 @@ def train_hybrid(kaldi: Kaldi, size: NnetSize) -> None:
     lines = shuffled({line for _, line in read_lines(kaldi.folder / "all.scp")})
     write_lines(kaldi.folder / "held_out.scp", lines[: len(lines) // 30 + 1])
     write_lines(kaldi.folder / "training.scp", lines[len(lines) // 30 + 1 :])
-    nnet.initialise(kaldi, inputs, pdfs, size)
+    nnet.initialize(kaldi, inputs, pdfs, size)
     options = "--feature-transform=input.nnet --randomizer-size=200000"
     nnet.train(kaldi, size, ["scp:training.scp", "ark:targets"], ["scp:held_out.scp", "ark:targets"], options)
 

@@ -17,8 +17,10 @@ import numpy as np
 from afr.errors import InputError
 from afr.io.audio import find_audio, read_audio, write_wav
 from afr.io.datadir import Utterance, write_data_dir
-from afr.io.lexicon import look_up, read_lexicon, without_stress, write_lexicon
-from afr.recipe.step import Step
+from afr.io.lexicon import read_lexicon, write_lexicon
+from afr.language.english.dictionary import look_up
+from afr.language.lexicon import without_stress
+from afr.workflow.step import Step
 
 FORMS = [(rate, cut) for rate in (16000, 8000) for cut in ("whole", "cut")]
 

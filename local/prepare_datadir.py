@@ -10,8 +10,8 @@ from pathlib import Path
 from afr.errors import InputError
 from afr.io.tables import read_feature_table
 from afr.phonology.table import ARTICULATORY
-from afr.recipe.corpus import normalise_phones, read_user_sets, write_sets
-from afr.recipe.step import Step
+from afr.workflow.corpus import normalize_phones, read_user_sets, write_sets
+from afr.workflow.step import Step
 
 WORD_POSITIONS = ("_B", "_I", "_E", "_S")  # Kaldi's alignments mark them on every phone
 
@@ -31,7 +31,7 @@ def prepare(step: Step) -> None:
                 for p in utterance.phones or ()
             ]
             place = f"{root}: phones.ctm: {utterance.key}"
-            utterances[index] = replace(utterance, phones=normalise_phones(phones, table, place, ipa=ipa))
+            utterances[index] = replace(utterance, phones=normalize_phones(phones, table, place, ipa=ipa))
     write_sets(step, sets, step.args.rate)
 
 

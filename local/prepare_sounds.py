@@ -15,7 +15,7 @@ import numpy as np
 from afr.errors import InputError
 from afr.io.audio import find_audio, write_wav
 from afr.io.datadir import Utterance, read_map, write_data_dir
-from afr.recipe.step import Step
+from afr.workflow.step import Step
 from local.synthetic_sounds import RATE, noise, tones, write_music
 
 _MUSIC_SECONDS = 7200

@@ -18,9 +18,9 @@ from afr.io.datadir import Utterance
 from afr.io.tables import read_feature_table
 from afr.io.text import read_lines
 from afr.phonology.table import ARTICULATORY, FeatureTable
-from afr.recipe.corpus import SET_NAMES, Sets, write_sets
-from afr.recipe.step import Step
 from afr.records import Interval
+from afr.workflow.corpus import SET_NAMES, Sets, write_sets
+from afr.workflow.step import Step
 
 NAME = re.compile(r"sw(?P<conversation>\d{4})(?P<side>[AB])-ws96-i-\d+\.(wav|phn|wrd)", re.IGNORECASE)
 SET_OF_SUBSET = {"20": "dev", "21": "test", "22": "test"}
@@ -65,7 +65,7 @@ def read_phones(path: Path, shown: str, table: FeatureTable) -> tuple[Interval, 
         candidates = segment.label.split() or [""]
         label = ([c for c in candidates if not {"on", "co"} & set(c.split("_")[1:])] or candidates)[-1]
         try:
-            phones.append(segment._replace(label=table.normalise(label)))
+            phones.append(segment._replace(label=table.normalize(label)))
         except InputError as error:
             raise InputError(f"{shown}:{number}: {error}") from None
     return tuple(phones)

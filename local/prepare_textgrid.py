@@ -16,8 +16,8 @@ from afr.io.praat_clock import from_praat, praat_offset
 from afr.io.tables import read_feature_table
 from afr.io.textgrid import find_tier, read_textgrid
 from afr.phonology.table import ARTICULATORY
-from afr.recipe.corpus import hold_out, normalise_phones, write_sets
-from afr.recipe.step import Step
+from afr.workflow.corpus import hold_out, normalize_phones, write_sets
+from afr.workflow.step import Step
 
 
 def find_utterances(root: Path, tier_name: str) -> list[tuple[Path, Utterance]]:
@@ -51,7 +51,7 @@ def prepare(step: Step) -> None:
     found = find_utterances(root, step.args.tier)
     labels = {phone.label for _, utterance in found for phone in utterance.phones or ()}
     ipa = table.is_ipa(labels) if step.args.alphabet == "auto" else step.args.alphabet == "ipa"
-    utterances = [replace(u, phones=normalise_phones(u.phones or (), table, grid, ipa=ipa)) for grid, u in found]
+    utterances = [replace(u, phones=normalize_phones(u.phones or (), table, grid, ipa=ipa)) for grid, u in found]
     write_sets(step, hold_out(utterances, ("dev", "test"), root), step.args.rate)
 
 

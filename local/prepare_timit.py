@@ -12,9 +12,9 @@ from afr.io.datadir import Utterance
 from afr.io.tables import read_feature_table
 from afr.io.text import read_lines
 from afr.phonology.table import ARTICULATORY, FeatureTable
-from afr.recipe.corpus import SET_NAMES, Sets, hold_out, normalise_phones, write_sets
-from afr.recipe.step import Step
 from afr.records import Interval
+from afr.workflow.corpus import SET_NAMES, Sets, hold_out, normalize_phones, write_sets
+from afr.workflow.step import Step
 
 RATE = 16000
 CORE_TEST = """mdab0 mwbt0 felc0 mtas1 mwew0 fpas0 mjmp0 mlnt0 fpkt0 mlll0 mtls0 fjlm0 mbpm0 mklt0 fnlp0 mcmj0 mjdh0
@@ -56,7 +56,7 @@ def find_utterances(root: Path, table: FeatureTable) -> dict[Path, Utterance]:
                 speaker=speaker,
                 source=str(audio),
                 text=" ".join(word.label for word in read_times(words)) if words else None,
-                phones=normalise_phones(read_times(path), table, path),
+                phones=normalize_phones(read_times(path), table, path),
             )
     if not utterances:
         raise InputError(f"{root}: no files such as SX65.PHN below it; give TIMIT's top folder")

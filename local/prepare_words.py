@@ -14,10 +14,10 @@ from afr.errors import InputError
 from afr.io.lexicon import read_lexicon, write_lexicon
 from afr.io.tables import read_feature_table
 from afr.io.text import write_lines
-from afr.phonology.spoken import fold
+from afr.language.spelling import fold
 from afr.phonology.table import LANDMARKS
-from afr.recipe.corpus import write_sets
-from afr.recipe.step import Step, log
+from afr.workflow.corpus import write_sets
+from afr.workflow.step import Step, log
 from local.word_corpora import READERS, default_lexicon, ldc_recordings
 
 NOT_WORDS = ("<unk>", "!sil", "<sil>", "<eps>", "<noise>", "<spoken_noise>")

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from afr.io.text import read_text, write_lines
-from afr.recipe.jobs import cores
-from afr.recipe.step import Step
 from afr.scoring.report import Report
+from afr.workflow.jobs import cores
+from afr.workflow.step import Step
 
 HEADER = ("Job", "Interface", "Peer", "Our accuracy", "Peer's accuracy", "Ours", "Peer's", "Ratio")
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from afr.errors import InputError
 from afr.io.text import write_lines
-from afr.recipe.step import Step, log
+from afr.workflow.step import Step, log
 from local.benchmark.measure import Inputs
 
 

@@ -7,12 +7,14 @@ from pathlib import Path
 from afr.errors import InputError
 from afr.io.audio import find_audio
 from afr.io.datadir import Utterance, make_key, read_data_dir, read_map
-from afr.io.lexicon import Lexicon, read_lexicon, read_word_list, without_stress
+from afr.io.lexicon import read_lexicon, read_word_list
 from afr.io.text import read_table
-from afr.phonology.spoken import fold
-from afr.phonology.table import CMUDICT
-from afr.recipe.corpus import Sets, read_user_sets
-from afr.recipe.step import log
+from afr.language.english.dictionary import CMUDICT
+from afr.language.lexicon import without_stress
+from afr.language.spelling import fold
+from afr.records import Lexicon
+from afr.workflow.corpus import Sets, read_user_sets
+from afr.workflow.step import log
 
 OPEN_TASK = Path(__file__).parent / "open_task"
 # A PhoneBook list's second letter picks its set. Recalled from Dupont et al. (1997), not checked against the corpus.

@@ -19,19 +19,20 @@ from afr.io.lexicon import read_lexicon
 from afr.io.settings import load_settings
 from afr.io.tables import read_feature_table
 from afr.io.text import write_lines
+from afr.language.english.dictionary import CMUDICT
+from afr.language.spelling import fold
 from afr.phonology.rules import Phonology
-from afr.phonology.spoken import fold
-from afr.phonology.table import CMUDICT, LANDMARKS
-from afr.recipe.jobs import training_threads
-from afr.recipe.sets import find_sets
-from afr.recipe.step import Step, log
+from afr.phonology.table import LANDMARKS
+from afr.workflow.jobs import training_threads
+from afr.workflow.sets import find_sets
+from afr.workflow.step import Step, log
 
 PUNCTUATION = '.,;:!?"()'
 
 
 def align(step: Step) -> None:
     from afr.search.alignment import phone_intervals, unit_intervals, word_intervals
-    from afr.search.flat_start import FlatStartSettings, Transcribed, flat_start
+    from afr.training.flat_start import FlatStartSettings, Transcribed, flat_start
 
     args, settings = step.args, load_settings(FlatStartSettings, step.args.config)
     table = read_feature_table(args.table)

@@ -14,12 +14,12 @@ import numpy as np
 from afr.errors import InputError
 from afr.io.archive import read_archive
 from afr.io.text import write_lines
-from afr.recipe.frames import read_labelled_set, read_tasks, write_posteriors
-from afr.recipe.step import Step
+from afr.workflow.frames import read_labelled_set, read_tasks, write_posteriors
+from afr.workflow.step import Step
 
 
 def average(step: Step) -> None:
-    from afr.io.model import read_network, write_ensemble
+    from afr.io.model import Roles, combine_models, read_network
 
     args, tasks = step.args, read_tasks(step.args.labels)
     cards = [read_network(path).card for path in args.networks]
@@ -30,8 +30,9 @@ def average(step: Step) -> None:
         archives = [read_archive(path / "posteriors" / name / "feats.scp") for path in args.networks]
         means = ((own[0][0], np.mean([matrix for _, matrix in own], axis=0)) for own in zip(*archives))
         write_posteriors(step, read_labelled_set(args.labels, name), tasks, means)
-    write_ensemble(step.out, args.networks)
-    pretrained = ", ".join(card.encoder.model for card in cards if card.encoder.model)
+    networks = {f"network_{number}": path for number, path in enumerate(args.networks, 1)}
+    combine_models(step.out, networks, Roles(analyze=list(networks)))
+    pretrained = ", ".join(card.front_end.encoder.model for card in cards if card.front_end.is_encoder)
     write_lines(step.out / "system.json", [json.dumps({"pretrained": pretrained})])
 
 

@@ -18,11 +18,11 @@ from afr.io.lexicon import read_lexicon
 from afr.io.settings import load_settings
 from afr.io.text import read_lines, write_lines
 from afr.phonology.folding import fold_phones
-from afr.recipe.jobs import PerJob
-from afr.recipe.sets import Part, find_sets, split_into_parts
-from afr.recipe.step import Step
 from afr.records import Interval
 from afr.scoring.statistics import Bootstrap, edit_counts
+from afr.workflow.jobs import PerJob
+from afr.workflow.sets import Part, find_sets, split_into_parts
+from afr.workflow.step import Step
 
 COHORT_SIZES = (1, 10, 50, 300)
 
@@ -45,7 +45,9 @@ def measure(utterances: list[Utterance], results: dict[str, Any]) -> dict[str, l
 
 
 def decode(step: Step) -> None:
-    from afr.io.model import read_arrays, read_network, read_stamped
+    from afr.acoustic.weights import read_arrays
+    from afr.io.model import read_network
+    from afr.io.stamps import read_stamped
     from afr.search.subwords import Retriever, SubwordDecoder, SubwordSettings
     from afr.search.transcripts import frame_scores
 
@@ -57,7 +59,7 @@ def decode(step: Step) -> None:
     if args.pool:
         sets = {args.pool: [utterance for own in sets.values() for utterance in own]}
     lexicon = read_lexicon(args.lexicon, knows=load_network().phonology.readings) if args.lexicon else {}
-    words, load = list(lexicon), AudioLoader(load_network().rate)
+    words, load = list(lexicon), AudioLoader(load_network().front_end.rate)
 
     @PerJob
     def searchers() -> tuple[SubwordDecoder, Retriever | None]:
@@ -71,8 +73,9 @@ def decode(step: Step) -> None:
         network, (decoder, retriever), lines = load_network(), searchers(), []
         for utterance in part.utterances:
             samples = load(utterance)
-            hidden = network.hidden_chunks(network.features(samples))
-            found = decoder.decode(frame_scores(network, hidden, len(samples) * 100 // network.rate))
+            hidden = network.hidden_chunks(network.front_end.features(samples))
+            pieces = network.frame_log_posteriors(hidden, len(samples) * 100 // network.front_end.rate)
+            found = decoder.decode(frame_scores(pieces, network.frame_log_priors))
             phones = [phone for piece in found.pieces for phone in piece.label.split("_")]
             cohort = [words[word] for word in retriever.rank(phones, COHORT_SIZES[-1]).words] if retriever else []
             lines.append(json.dumps([utterance.key, {"pieces": found.pieces, "units": found.units, "cohort": cohort}]))

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Recognise isolated words with some of a tuned decoder's systems.
+"""Recognize isolated words with some of a tuned decoder's systems.
 
 Each OUT/SYSTEM/TASK/SET gets text, nbest.tsv, cohort (every word that the last stage kept), the best word's
 alignment in words.ctm and phones.ctm, and costs.json. Times run from the audio to the words, on one thread.
@@ -15,13 +15,15 @@ from typing import TYPE_CHECKING, Any
 from afr.errors import InputError
 from afr.io.datadir import Utterance, format_ctm, read_data_dir
 from afr.io.text import format_row, read_lines, write_lines
-from afr.recipe.jobs import PerJob
-from afr.recipe.sets import find_sets
-from afr.recipe.step import Step, log
+from afr.workflow.jobs import PerJob
+from afr.workflow.sets import find_sets
+from afr.workflow.step import Step, log
 
 if TYPE_CHECKING:
-    from afr.search.cascade import Decoder, Stage
-    from afr.search.listening import Recording
+    from afr.acoustic.network import Network
+    from afr.acoustic.recording import Recording
+    from afr.decoding.cascade import Decoder, Stage
+    from afr.workflow.timing import TimedRecording
 
 PART_SIZE = 300
 NBEST = 10
@@ -35,34 +37,30 @@ class Job:
     words: tuple[str, ...] | None  # the small task's own words
 
 
-def align_word(decoder: "Decoder", recording: "Recording", word: int) -> dict[str, list]:
-    from afr.models.runtime import Network
+def align_word(network: "Network", decoder: "Decoder", recording: "Recording", word: int) -> dict[str, list]:
     from afr.search.transcripts import align_words, frame_scores
 
-    network = next((model for model in reversed(decoder.models.values()) if isinstance(model, Network)), None)
-    if not network:
-        return {}
-    frames = len(recording.samples(network.rate)) * 100 // network.rate
-    scores = frame_scores(network, [recording.hidden(network)], frames)
+    frames = len(recording.samples(network.front_end.rate)) * 100 // network.front_end.rate
+    scores = frame_scores(network.frame_log_posteriors([recording.hidden(network)], frames), network.frame_log_priors)
     found = align_words(network.phonology, scores, [decoder.words[word]], [decoder.pronunciations[word]])
     return {"words.ctm": found.words, "phones.ctm": found.phones}
 
 
-def recognise(decoder: "Decoder", systems: dict[str, list["Stage"]], recording: "Recording") -> dict[str, Any]:
-    """Return each system's result. A system is charged for all that it uses, even if another computed it."""
-    results = {}
+def recognize(
+    decoder: "Decoder", aligner: "Network | None", systems: dict[str, list["Stage"]], recording: "TimedRecording"
+) -> dict[str, Any]:
+    """Return each system's result."""
+    from afr.workflow.timing import timed_run
+
+    results, times = {}, {}
     for name, stages in systems.items():
-        recording.used.clear()
-        outcome = decoder.run(recording, stages)
-        ranking = outcome.ranking
-        results[name] = {
-            "cpu": sum(recording.used.values()) + sum(cost.seconds for cost in outcome.costs),
-            "stages": [[cost.seconds, cost.nodes] for cost in outcome.costs],
-            "words": [decoder.words[word] for word in ranking.words],
-            "scores": ranking.scores[:NBEST].tolist(),
-        }
-        for best in ranking.words[:1]:
-            results[name] |= recording.remember(("ctm", best), lambda: align_word(decoder, recording, best))  # noqa: B023
+        ranking, seconds, costs = timed_run(decoder, recording, stages)
+        words = [decoder.words[word] for word in ranking.words]
+        results[name] = {"cpu": seconds, "stages": costs, "words": words, "scores": ranking.scores[:NBEST].tolist()}
+        if words and aligner:
+            if words[0] not in times:
+                times[words[0]] = align_word(aligner, decoder, recording, ranking.words[0])
+            results[name] |= times[words[0]]
     return results
 
 
@@ -98,19 +96,23 @@ def write_results(folder: Path, results: dict[str, dict[str, Any]], audio: float
 def decode(step: Step) -> None:
     from threadpoolctl import threadpool_limits
 
-    from afr.io.decoder import Recogniser, read_recogniser
-    from afr.recipe import words
-    from afr.recipe.posteriors import read_landmark_model
+    from afr.decoding.recognizer import Recognizer
+    from afr.io.model import ModelFolder
+    from afr.workflow import words
+    from afr.workflow.posteriors import read_landmark_model
+    from afr.workflow.timing import TimedRecording
 
     args = step.args
 
-    @PerJob
-    def load_recogniser() -> Recogniser:
-        recogniser = read_recogniser(args.decoder)
-        recogniser.models.update({path.name: read_landmark_model(path) for path in args.posteriors})
-        return recogniser
+    folder_of_model = PerJob(lambda: ModelFolder(args.decoder))
 
-    offered = load_recogniser().settings.systems
+    @PerJob
+    def load_recognizer() -> Recognizer:
+        recognizer = folder_of_model().recognizer()
+        recognizer.models.update({path.name: read_landmark_model(path) for path in args.posteriors})
+        return recognizer
+
+    offered = load_recognizer().settings.systems
     if unknown := [name for name in args.systems.split() if name not in offered]:
         raise InputError(f"{args.decoder}: has no system '{unknown[0]}'; it has {', '.join(offered)}")
     systems = {name: offered[name] for name in args.systems.split()}
@@ -127,18 +129,20 @@ def decode(step: Step) -> None:
     @PerJob
     def decoder_for(own: tuple[str, ...] | None, first: Utterance) -> "Decoder":
         lexicon = words.task_lexicon(args.corpus, args.task)
-        decoder = load_recogniser().decoder({word: lexicon[word] for word in own} if own else lexicon)
+        decoder = load_recognizer().decoder({word: lexicon[word] for word in own} if own else lexicon)
         for stages in systems.values():  # Build the trees and load the models before any clock runs.
-            decoder.run(words.recording_of(first, jobs[0].set_name), [replace(stage, stop_at=2) for stage in stages])
+            decoder.run(words.recording_of(first, jobs[0].set_name), [replace(stage, stop_at=None) for stage in stages])
         return decoder
 
     def work(job: Job) -> None:
         decoder, lines = decoder_for(job.words, jobs[0].utterances[0]), []
+        model = folder_of_model()
+        aligner = model.network(model.manifest.roles.align) if model.manifest.roles.align else None
         with threadpool_limits(1):
             for utterance in job.utterances:
-                recording = words.recording_of(utterance, job.set_name)
-                results = recognise(decoder, systems, recording)
-                lines.append(json.dumps([utterance.key, len(recording.samples(8000)) / 8000, results]))
+                recording = TimedRecording(*words.source_of(utterance, job.set_name))
+                results = recognize(decoder, aligner, systems, recording)
+                lines.append(json.dumps([utterance.key, recording.seconds, results]))
         write_lines(step.scratch / job.set_name / f"{job.number}.json", lines)
 
     step.parallel(jobs, work)

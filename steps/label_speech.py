@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from afr.io.archive import read_archive
-from afr.recipe.sets import find_sets
-from afr.recipe.step import Step
+from afr.workflow.sets import find_sets
+from afr.workflow.step import Step
 
 _SPREAD, _SHRINK = 10, 7  # frames: short pauses close, and the edges gain a margin
 
@@ -18,13 +18,12 @@ _SPREAD, _SHRINK = 10, 7  # frames: short pauses close, and the edges gain a mar
 def label_set(step: Step, name: str, folder: Path) -> None:
     from afr.features.level import nearby_maximum
     from afr.io.model import read_network
-    from afr.models.runtime import without_padding
 
     network = read_network(step.args.network)
 
     def labels(filterbanks: np.ndarray) -> np.ndarray:
-        silence = network.task_posteriors(network.hidden(filterbanks))["phone"][:, -1]
-        speech = (without_padding(silence, len(filterbanks)) < 0.5).astype(np.int32)
+        silence = network.classify(filterbanks, len(filterbanks))["phone"][:, -1]
+        speech = (silence < 0.5).astype(np.int32)
         return -nearby_maximum(-nearby_maximum(speech, _SPREAD), _SHRINK)
 
     step.write_archive(Path(name, "labels"), ((key, labels(own)) for key, own in read_archive(folder / "feats.scp")))

@@ -12,7 +12,7 @@ import numpy as np
 from afr.errors import InputError, run_command
 from afr.io.archive import read_archive
 from afr.io.text import format_row
-from afr.recipe.frames import read_frame_centres, read_frames, read_labelled_set, read_tasks
+from afr.workflow.frames import read_frame_centres, read_frames, read_labelled_set, read_tasks
 
 
 def main() -> None:
@@ -27,7 +27,7 @@ def main() -> None:
     parser.add_argument("time", type=float, help="seconds from its start")
     args = parser.parse_args()
 
-    from afr.models.knn_tuning import TRANSFORMS, KnnSettings, spaces
+    from afr.classifiers.knn_tuning import TRANSFORMS, KnnSettings, spaces
 
     tasks = read_tasks(args.labels)
     if args.transform not in TRANSFORMS or (args.task and args.task not in tasks) or args.k < 1:

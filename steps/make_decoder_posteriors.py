@@ -14,15 +14,15 @@ import numpy as np
 
 from afr.io.archive import read_archive
 from afr.io.text import write_lines
-from afr.recipe.frames import PHONE, read_frames, read_labelled_set, read_tasks
-from afr.recipe.jobs import training_threads
-from afr.recipe.sets import find_sets
-from afr.recipe.step import Step
+from afr.workflow.frames import PHONE, read_frames, read_labelled_set, read_tasks
+from afr.workflow.jobs import training_threads
+from afr.workflow.sets import find_sets
+from afr.workflow.step import Step
 
 
 def convert(step: Step) -> None:
-    from afr.models.neighbours import NeighbourIndex
-    from afr.models.voting import vote
+    from afr.classifiers.neighbours import NeighbourIndex
+    from afr.classifiers.voting import vote
 
     args = step.args
     tasks = {task: values for task, values in read_tasks(args.labels).items() if task != PHONE}

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import numpy as np
 
-from afr.features.encoder import EncoderSettings, load_pretrained
+from afr.acoustic.encoder import EncoderSettings, load_pretrained
 from afr.io.settings import load_settings
 from afr.io.text import write_lines
-from afr.recipe.sets import extract_features, find_sets
-from afr.recipe.step import Step
+from afr.workflow.sets import extract_features, find_sets
+from afr.workflow.step import Step
 
 RATE = 16000
 DEFAULT_MODEL, DEFAULT_LAYERS = "openai/whisper-small", (6, 8, 10)

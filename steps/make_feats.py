@@ -13,8 +13,8 @@ from pathlib import Path
 from afr.features.spectral import compute_features
 from afr.io.feature_config import read_feature_config
 from afr.io.text import write_lines
-from afr.recipe.sets import extract_features, find_sets
-from afr.recipe.step import Step
+from afr.workflow.sets import extract_features, find_sets
+from afr.workflow.step import Step
 
 
 def make_feats(step: Step) -> None:

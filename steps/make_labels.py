@@ -19,10 +19,10 @@ from afr.io.tables import read_feature_table
 from afr.io.text import write_lines
 from afr.phonology.frames import UNLABELLED, frame_labels, speakers_with_closures
 from afr.phonology.table import ARTICULATORY, SILENCE
-from afr.recipe.corpus import normalise_phones
-from afr.recipe.frames import PHONE
-from afr.recipe.sets import find_sets, read_spectral_settings
-from afr.recipe.step import Step, log
+from afr.workflow.corpus import normalize_phones
+from afr.workflow.frames import PHONE
+from afr.workflow.sets import find_sets, read_spectral_settings
+from afr.workflow.step import Step, log
 
 
 def make_labels(step: Step) -> None:
@@ -30,7 +30,7 @@ def make_labels(step: Step) -> None:
     settings = read_spectral_settings(args.feats)
     sets = {name: read_data_dir(path) for name, path in find_sets(args.data, "phones.ctm").items()}
     phones = {
-        name: {u.key: normalise_phones(u.phones or (), table, f"{args.data / name}/phones.ctm: {u.key}") for u in own}
+        name: {u.key: normalize_phones(u.phones or (), table, f"{args.data / name}/phones.ctm: {u.key}") for u in own}
         for name, own in sets.items()
     }
     by_speaker = defaultdict(list)

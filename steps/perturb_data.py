@@ -14,7 +14,7 @@ from urllib.parse import quote
 import numpy as np
 
 from afr.io.datadir import AudioLoader, read_data_dir, write_data_dir
-from afr.recipe.step import Step
+from afr.workflow.step import Step
 
 
 def perturb(samples: np.ndarray, rate: int, random: np.random.Generator) -> np.ndarray:

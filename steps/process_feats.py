@@ -13,8 +13,8 @@ from afr.errors import InputError
 from afr.features.context import add_deltas, apply_cmvn, cmvn_statistics, splice
 from afr.io.archive import read_archive
 from afr.io.datadir import read_data_dir
-from afr.recipe.sets import find_sets
-from afr.recipe.step import Step
+from afr.workflow.sets import find_sets
+from afr.workflow.step import Step
 
 
 def process_set(step: Step, name: str, script: Path) -> None:
@@ -45,7 +45,7 @@ def process_feats(step: Step) -> None:
 if __name__ == "__main__":
     step = Step(__doc__)
     step.add("--cmvn", choices=("speaker", "utterance", "none"), default="speaker", help="whose mean to remove")
-    step.add("--variance", action="store_true", help="normalise the variance too")
+    step.add("--variance", action="store_true", help="normalize the variance too")
     step.add("--deltas", action="store_true", help="append first and second differences")
     step.add("--splice", type=int, choices=range(51), metavar="N", default=0, help="frames to join on either side")
     step.add("data", type=Path, help="data directory, or a folder of them")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from afr.recipe.frames import read_labelled_set, read_tasks, write_decisions
-from afr.recipe.step import Step
+from afr.workflow.frames import read_labelled_set, read_tasks, write_decisions
+from afr.workflow.step import Step
 
 
 def run_chance(step: Step) -> None:

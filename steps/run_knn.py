@@ -16,9 +16,9 @@ import numpy as np
 from afr.errors import InputError
 from afr.io.settings import load_settings
 from afr.io.text import write_lines
-from afr.recipe.frames import LabelledSet, read_frames, read_labelled_set, read_tasks, write_decisions
-from afr.recipe.jobs import training_threads
-from afr.recipe.step import Step
+from afr.workflow.frames import LabelledSet, read_frames, read_labelled_set, read_tasks, write_decisions
+from afr.workflow.jobs import training_threads
+from afr.workflow.step import Step
 
 
 def fold_groups(sets: list[LabelledSet], folds: int) -> np.ndarray:
@@ -32,7 +32,7 @@ def fold_groups(sets: list[LabelledSet], folds: int) -> np.ndarray:
 
 
 def run_knn(step: Step) -> None:
-    from afr.models import knn_tuning as knn
+    from afr.classifiers import knn_tuning as knn
 
     args, settings = step.args, load_settings(knn.KnnSettings, step.args.config)
     if args.transform not in knn.TRANSFORMS:

@@ -9,13 +9,13 @@ example: steps/score_frames.py exp/stp/labels exp/stp/mlp_9 exp/stp/knn/knn_9_ra
 from pathlib import Path
 
 from afr.io.text import read_text
-from afr.recipe.step import Step
+from afr.workflow.step import Step
 
 
 def score(step: Step) -> None:
-    from afr.recipe.frame_report import FrameScores
-    from afr.recipe.results import DEMO_WARNING, aligned_lines, provenance, read_published
     from afr.scoring.report import Report
+    from afr.workflow.frame_report import FrameScores
+    from afr.workflow.results import DEMO_WARNING, aligned_lines, provenance, read_published
 
     args, scores = step.args, FrameScores(step.args.labels, step.args.systems)
     report = Report(f"Articulatory features: {args.corpus}")

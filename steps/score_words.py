@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Score word recognisers: results.tsv, report.html, RESULTS.md, and Kaldi's %WER lines in wer.txt.
+"""Score word recognizers: results.tsv, report.html, RESULTS.md, and Kaldi's %WER lines in wer.txt.
 
 example: steps/score_words.py data/open exp/open/decode/paper exp/open/decode/kaldi_tri3b exp/open/score
 """
@@ -7,20 +7,20 @@ example: steps/score_words.py data/open exp/open/decode/paper exp/open/decode/ka
 from pathlib import Path
 
 from afr.io.text import read_text, write_lines
-from afr.recipe.step import Step
+from afr.workflow.step import Step
 
 NOT_PHONEBOOK = "This corpus is not PhoneBook: the paper's own figures show its ordering, and are not comparable."
 
 
 def score(step: Step) -> None:
-    from afr.io.model import read_stamped
-    from afr.recipe.results import DEMO_WARNING, provenance, read_published
-    from afr.recipe.word_report import WordScores
+    from afr.io.model import ModelFolder
     from afr.scoring.report import Report
+    from afr.workflow.results import DEMO_WARNING, provenance, read_published
+    from afr.workflow.word_report import WordScores
 
     args = step.args
     pretrained = {
-        path.name: ", ".join(read_stamped(path / "decoder.json")["settings"]["judges"].values()) or "Whisper"
+        path.name: ", ".join(ModelFolder(path).tuning().settings.rescorers.values()) or "Whisper"
         for path in args.pretrained
     }
     scores, report = WordScores(args.data, args.decodes, pretrained), Report(f"Isolated words: {args.corpus}")

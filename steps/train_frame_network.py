@@ -18,21 +18,23 @@ from afr.io.settings import load_settings
 from afr.io.tables import read_feature_table
 from afr.io.text import write_lines
 from afr.phonology.table import SILENCE
-from afr.recipe.frames import read_labelled_set, read_tasks, task_columns, write_posteriors
-from afr.recipe.jobs import training_threads
-from afr.recipe.step import Step
+from afr.workflow.frames import read_labelled_set, read_tasks, task_columns, write_posteriors
+from afr.workflow.jobs import training_threads
+from afr.workflow.step import Step
 
 TEMPERATURES = np.geomspace(0.5, 4, 43)
 
 
 def train(step: Step) -> None:
+    from afr.acoustic.cards import FrameTask
+    from afr.acoustic.network import Network, tempered
+    from afr.acoustic.weights import FRAMES, Weights
+    from afr.classifiers.knn_tuning import configurations
     from afr.io.model import write_network
-    from afr.models.excerpts import ExcerptSampler
-    from afr.models.export import export_trunk
-    from afr.models.knn_tuning import configurations
-    from afr.models.runtime import FRAMES, FrameTask, Network, tempered, without_padding
-    from afr.models.sequence import SequenceSettings, TrainingCorpus, class_loss, spans, train_network
-    from afr.recipe.network import FeatureFolder, head_arrays
+    from afr.training.excerpts import ExcerptSampler
+    from afr.training.export import export_trunk
+    from afr.training.sequence import SequenceSettings, TrainingCorpus, class_loss, spans, train_network
+    from afr.workflow.network import FeatureFolder, head_arrays
 
     args, settings = step.args, load_settings(SequenceSettings, step.args.config)
     tasks, folder = read_tasks(args.labels), FeatureFolder(args.feats)
@@ -58,15 +60,15 @@ def train(step: Step) -> None:
     }
     card, trunk = folder.card(settings.network, frame_tasks), export_trunk(trained.trunk, features.shape[1])
     del features, corpus
-    network = Network(card, trunk, head_arrays(trained), read_feature_table(args.labels / "table.yaml"))
+    network = Network(card, Weights(trunk, head_arrays(trained)), read_feature_table(args.labels / "table.yaml"))
 
     def speech_posteriors(name: str) -> dict[str, np.ndarray]:
         """Return each utterance's posteriors, given that a frame is not silence."""
         lengths, found = dict(zip(sets[name].keys, sets[name].lengths)), {}
         for key, matrix in read_archive(args.feats / name / "feats.scp"):
             if key in lengths:
-                by_task = network.task_posteriors(network.hidden(matrix)).values()
-                found[key] = without_padding(np.hstack([tempered(p[:, :-1], 1) for p in by_task]), lengths[key])
+                by_task = network.classify(matrix, lengths[key]).values()
+                found[key] = np.hstack([tempered(p[:, :-1], 1) for p in by_task])
         return found
 
     held_out = speech_posteriors("dev")
@@ -76,7 +78,7 @@ def train(step: Step) -> None:
             -np.log(tempered(frames[:, columns], t)[np.arange(len(truth)), truth] + 1e-9).mean() for t in TEMPERATURES
         ]
         frame_tasks[task] = replace(frame_tasks[task], temperature=round(float(TEMPERATURES[np.argmin(losses)]), 3))
-    write_network(step.out, card, trunk, network.arrays, args.labels / "table.yaml")
+    write_network(step.out, card, network.weights, args.labels / "table.yaml")
     for name, own in sets.items():
         write_posteriors(step, own, tasks, speech_posteriors(name).items())
     choices = {task: {"temperature": own.temperature} for task, own in frame_tasks.items()}

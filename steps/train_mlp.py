@@ -19,13 +19,13 @@ import numpy as np
 from afr.io.archive import read_archive
 from afr.io.settings import load_settings
 from afr.io.text import read_text, write_lines
-from afr.recipe.frames import read_frames, read_labelled_set, read_tasks, task_columns, write_decisions
-from afr.recipe.jobs import PerJob
-from afr.recipe.sets import find_sets
-from afr.recipe.step import Step
+from afr.workflow.frames import read_frames, read_labelled_set, read_tasks, task_columns, write_decisions
+from afr.workflow.jobs import PerJob
+from afr.workflow.sets import find_sets
+from afr.workflow.step import Step
 
 if TYPE_CHECKING:
-    from afr.models.mlp import MlpClassifier
+    from afr.classifiers.mlp import MlpClassifier
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def train_mlp(step: Step) -> None:
     load_frames = PerJob(lambda: read_frames([args.feats], [train, dev]))
 
     def train_task(task: str) -> None:
-        from afr.models.mlp import MlpClassifier
+        from afr.classifiers.mlp import MlpClassifier
 
         frames, split = load_frames(), len(train.labels)
         labels = np.concatenate([train.labels, dev.labels])[:, list(tasks).index(task)]

@@ -12,9 +12,9 @@ import numpy as np
 from afr.features.level import relative_to_level
 from afr.io.archive import read_archive
 from afr.io.settings import load_settings
-from afr.recipe.jobs import training_threads
-from afr.recipe.sets import find_sets, read_spectral_settings
-from afr.recipe.step import Step
+from afr.workflow.jobs import training_threads
+from afr.workflow.sets import find_sets, read_spectral_settings
+from afr.workflow.step import Step
 
 
 def read_sets(feats: Path) -> dict[str, np.ndarray]:
@@ -27,12 +27,13 @@ def read_sets(feats: Path) -> dict[str, np.ndarray]:
 
 
 def train(step: Step) -> None:
+    from afr.acoustic.weights import Weights
     from afr.features.speech import DETECTOR_INPUTS
     from afr.io.model import write_detector
-    from afr.models.detector_training import Sounds, train_detector
-    from afr.models.export import export_trunk
-    from afr.models.sequence import SequenceSettings
-    from afr.recipe.network import head_arrays
+    from afr.training.detector_training import Sounds, train_detector
+    from afr.training.export import export_trunk
+    from afr.training.sequence import SequenceSettings
+    from afr.workflow.network import head_arrays
 
     args, settings = step.args, load_settings(SequenceSettings, step.args.config)
     speech = [
@@ -41,7 +42,9 @@ def train(step: Step) -> None:
     ]
     others = [Sounds(own, np.zeros(len(own), np.bool_)) for own in read_sets(args.other).values()]
     trained = train_detector(speech, others, read_spectral_settings(args.speech), settings, step.scratch / "checkpoint")
-    write_detector(step.out, export_trunk(trained.trunk, DETECTOR_INPUTS), head_arrays(trained), settings.network.reach)
+    write_detector(
+        step.out, Weights(export_trunk(trained.trunk, DETECTOR_INPUTS), head_arrays(trained)), settings.network
+    )
 
 
 if __name__ == "__main__":

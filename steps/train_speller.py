@@ -11,26 +11,28 @@ from pathlib import Path
 import numpy as np
 
 from afr.errors import InputError
-from afr.io.lexicon import read_lexicon, without_stress
+from afr.io.lexicon import read_lexicon
 from afr.io.settings import load_settings
-from afr.recipe.corpus import shuffled
-from afr.recipe.jobs import training_threads
-from afr.recipe.step import Step, log
+from afr.language.lexicon import without_stress
 from afr.scoring.statistics import edit_counts
+from afr.workflow.corpus import shuffled
+from afr.workflow.jobs import training_threads
+from afr.workflow.step import Step, log
 
 
-def train_speller(step: Step) -> None:
+def train_g2p(step: Step) -> None:
     import torch
 
-    from afr.io.model import read_speller, write_speller
-    from afr.models.export import export_trunk
-    from afr.models.network import SequenceNetwork
-    from afr.models.optimiser import optimisers
-    from afr.models.runtime import FRAMES
-    from afr.models.sequence import SequenceSettings
-    from afr.models.speller import LETTERS, one_hot
-    from afr.models.training import cosine_schedule, mixed_precision, train
-    from afr.recipe.network import head_arrays
+    from afr.acoustic.precision import mixed_precision
+    from afr.acoustic.weights import FRAMES, Weights, write_weights
+    from afr.io.stamps import write_stamped
+    from afr.language.g2p import CARD, LETTERS, one_hot, read_g2p
+    from afr.learning.loop import cosine_schedule, train
+    from afr.training.export import export_trunk
+    from afr.training.network import SequenceNetwork
+    from afr.training.optimizer import optimizers
+    from afr.training.sequence import SequenceSettings
+    from afr.workflow.network import head_arrays
 
     args, settings = step.args, load_settings(SequenceSettings, step.args.config)
     lexicon = read_lexicon(args.lexicon)
@@ -64,7 +66,7 @@ def train_speller(step: Step) -> None:
             lengths = (len(scores),) * len(batch), tuple(map(len, wanted))
             yield ctc_loss(scores, targets, *lengths) / settings.batch_frames
 
-    own = optimisers(network, settings.learning_rate, settings.weight_decay)
+    own = optimizers(network, settings.learning_rate, settings.weight_decay)
     train(
         network,
         own,
@@ -72,12 +74,13 @@ def train_speller(step: Step) -> None:
         len(batches),
         cosine_schedule(settings.epochs),
         checkpoint=step.scratch / "checkpoint",
-        title="speller",
+        title="G2P",
     )
     trunk, arrays = export_trunk(network.cpu().trunk, len(LETTERS)), head_arrays(network)
-    write_speller(step.out, trunk, arrays, phones)
-    speller = read_speller(step.out)
-    guesses, truths = without_stress({word: speller.guess(word) or [()] for word in held_out}), without_stress(lexicon)
+    write_weights(step.out, Weights(trunk, arrays))
+    write_stamped(step.out / CARD, {"phones": phones})
+    g2p = read_g2p(step.out)
+    guesses, truths = without_stress({word: g2p.guess(word) or [()] for word in held_out}), without_stress(lexicon)
     errors = [min(sum(edit_counts(truth, guesses[word][0])) for truth in truths[word]) for word in held_out]
     rates = 100 * np.mean(np.array(errors) > 0), 100 * sum(errors) / sum(len(truths[word][0]) for word in held_out)
     log.info("on %d held-out words, without stress: %.1f%% word error, %.1f%% phone error", len(held_out), *rates)
@@ -87,4 +90,4 @@ if __name__ == "__main__":
     step = Step(__doc__, parallel=True, device=True)
     step.add_config()
     step.add("lexicon", type=Path, help="pronunciations to learn from")
-    step.run(lambda step: step.parallel([step], train_speller, threads=training_threads()))
+    step.run(lambda step: step.parallel([step], train_g2p, threads=training_threads()))

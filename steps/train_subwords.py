@@ -14,8 +14,8 @@ import numpy as np
 from afr.io.datadir import read_data_dir
 from afr.io.lexicon import read_lexicon
 from afr.io.settings import load_settings
-from afr.recipe.sets import find_sets
-from afr.recipe.step import Step
+from afr.workflow.sets import find_sets
+from afr.workflow.step import Step
 
 FIRST_LETTER = 0x4E00  # Each phone is written as one character that sentencepiece leaves alone.
 
@@ -23,8 +23,9 @@ FIRST_LETTER = 0x4E00  # Each phone is written as one character that sentencepie
 def train_subwords(step: Step) -> None:
     import sentencepiece
 
-    from afr.io.model import write_stamped
-    from afr.search.subwords import SubwordSettings, bigram_log_probabilities
+    from afr.io.stamps import write_stamped
+    from afr.search.subwords import SubwordSettings
+    from afr.training.ngrams import bigram_log_probabilities
 
     settings, lexicon = load_settings(SubwordSettings, step.args.config), read_lexicon(step.args.corpus / "lexicon.txt")
     texts = {

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Train a sequence network on an alignment: landmark posteriors in every view, and unit states for every frame.
 
-The output is a model for `afr analyze` and `afr align`; tune_decoder.py makes a recogniser of it.
+The output is a model for `afr analyze` and `afr align`; tune_decoder.py makes a recognizer of it.
 
 example: steps/train_word_network.py --config conf/fast.yaml exp/open/fbank exp/open/alignment exp/open/networks/fast
 """
@@ -20,12 +20,12 @@ from afr.io.settings import load_settings
 from afr.io.tables import read_feature_table
 from afr.io.text import read_text
 from afr.phonology.table import ARTICULATORY, LANDMARKS, SILENCE
-from afr.recipe.jobs import training_threads
-from afr.recipe.step import Step
 from afr.records import Interval
+from afr.workflow.jobs import training_threads
+from afr.workflow.step import Step
 
 if TYPE_CHECKING:
-    from afr.recipe.network import Source
+    from afr.workflow.network import Source
 
 
 def label_frames(intervals: Sequence[Interval], number_of: dict[str, int], first_segment: int) -> np.ndarray:
@@ -52,14 +52,15 @@ def word_spans(sources: Sequence["Source"], words: dict[str, tuple[Interval, ...
 
 
 def train(step: Step) -> None:
+    from afr.acoustic.cards import PhoneSet
+    from afr.acoustic.weights import FRAMES, Weights
     from afr.io.model import write_network
-    from afr.models.calibration import CalibratedSettings, calibrate, class_log_odds
-    from afr.models.excerpts import ExcerptSampler
-    from afr.models.export import export_trunk
-    from afr.models.landmark_training import AlignedFrames, LandmarkTargets, unit_tasks
-    from afr.models.runtime import FRAMES
-    from afr.models.sequence import TrainingCorpus, spans, train_network
-    from afr.recipe.network import FeatureFolder, head_arrays
+    from afr.training.calibration import CalibratedSettings, calibrate, class_log_odds
+    from afr.training.excerpts import ExcerptSampler
+    from afr.training.export import export_trunk
+    from afr.training.landmark_training import AlignedFrames, LandmarkTargets, unit_tasks
+    from afr.training.sequence import TrainingCorpus, spans, train_network
+    from afr.workflow.network import FeatureFolder, head_arrays
 
     args, settings = step.args, load_settings(CalibratedSettings, step.args.config)
     table, folder = read_feature_table(args.alignment / "table.yaml"), FeatureFolder(args.feats)
@@ -90,9 +91,12 @@ def train(step: Step) -> None:
         arrays |= {f"{name}.classes": view.classes.astype(np.int16), f"{name}.log_priors": view.log_priors}
     heard = [names[unit] for unit in np.unique(aligned.units) if unit >= 0]
     card = replace(
-        folder.card(settings.network, tasks), units=heard, **json.loads(read_text(args.alignment / "rules.json"))
+        folder.card(settings.network, tasks),
+        phone_set=PhoneSet(heard, **json.loads(read_text(args.alignment / "rules.json"))),
     )
-    write_network(step.out, card, export_trunk(trained.trunk, features.shape[1]), arrays, args.alignment / "table.yaml")
+    write_network(
+        step.out, card, Weights(export_trunk(trained.trunk, features.shape[1]), arrays), args.alignment / "table.yaml"
+    )
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 """Tune a decoder's scorers, stages and rejection on dev, and write a model for `afr recognize`.
 
 The settings name each model by its folder's name. Every --dev recording must be one word of the lexicon. The
-last model is the one that analyses and aligns. The tuned numbers are in decoder.json.
+last model is the one that analyzes and aligns. The tuned numbers are in decoder.json.
 
 example: steps/tune_decoder.py --config conf/paper_decoder.yaml --dev data/open/dev data/open/vocabulary.txt \\
            exp/open/networks/paper exp/open/paper
@@ -17,7 +17,7 @@ from afr.errors import InputError
 from afr.io.datadir import read_ctm, read_data_dir
 from afr.io.lexicon import read_lexicon
 from afr.io.settings import load_settings
-from afr.recipe.step import Step
+from afr.workflow.step import Step
 
 MOST_FROM_A_SET = 1000
 RIVALS = 4000
@@ -35,28 +35,29 @@ def tune(step: Step) -> None:
     import numpy as np
     from threadpoolctl import threadpool_limits
 
-    from afr.io.decoder import Recogniser, write_recogniser
-    from afr.io.model import read_detector
-    from afr.recipe.posteriors import read_landmark_model
-    from afr.recipe.words import recording_of, word_numbers
+    from afr.acoustic.network import Network
+    from afr.decoding.cascade import DecoderSettings
+    from afr.decoding.recognizer import Recognizer, Tuning
+    from afr.decoding.rejection import Rejection
+    from afr.io.model import ModelFolder, Roles, combine_models
     from afr.search.alignment import NOISE
-    from afr.search.cascade import DecoderSettings
-    from afr.search.familiarity import count_triples
-    from afr.search.rejection import Rejection
-    from afr.search.rejection_tuning import LONG_LISTS, SHORT_LISTS, TrialSet, tune_rejection
-    from afr.search.tuning import Example, tune_scorer, tune_systems
+    from afr.training.decoder_tuning import Example, tune_scorer, tune_systems
+    from afr.training.ngrams import count_triples
+    from afr.training.rejection_tuning import LONG_LISTS, SHORT_LISTS, TrialSet, tune_rejection
+    from afr.workflow.posteriors import read_landmark_model
+    from afr.workflow.words import recording_of, word_numbers
 
     threadpool_limits(1)  # The matrices are too small to share.
     args, settings = step.args, load_settings(DecoderSettings, step.args.config)
     spoken = list(spoken_words(args.alignment)) if args.alignment else []
-    if not spoken and any(own.familiarity_cost and own.internal for own in settings.scorers.values()):
-        raise InputError("familiarity_cost needs --alignment, the speech that the networks were trained on")
+    if not spoken and any(own.internal_lm_weight and own.internal for own in settings.scorers.values()):
+        raise InputError("internal_lm_weight needs --alignment, the speech that the networks were trained on")
     settings = replace(settings, triples=count_triples(spoken) or settings.triples)
     models = {path.name: read_landmark_model(path) for path in args.models}
-    detector = read_detector(args.detector) if args.detector else None
+    detector = ModelFolder(args.detector).detector() if args.detector else None
     knows = next(iter(models.values())).phonology.readings
     lexicon = read_lexicon(args.lexicon, knows=knows)
-    decoder = Recogniser(settings, models, Rejection()).decoder(lexicon)
+    decoder = Recognizer(settings, models, Rejection()).decoder(lexicon)
     examples: list[Example] = []
     for folder in args.dev:
         utterances = read_data_dir(folder)
@@ -70,7 +71,7 @@ def tune(step: Step) -> None:
 
     common = Counter(" ".join(phones) for phones in spoken if phones and NOISE not in phones)
     rivals = [phones for phones, _ in common.most_common(RIVALS)]
-    recogniser = Recogniser(settings, models, Rejection(rivals=rivals))
+    recognizer = Recognizer(settings, models, Rejection(rivals=rivals))
     # A list cannot be longer than the lexicon; the first size that is stands for all the others.
     sizes = (*SHORT_LISTS, *LONG_LISTS)[: 1 + sum(size < len(lexicon) for size in (*SHORT_LISTS, *LONG_LISTS))]
     trial_sets = [TrialSet(decoder, examples, np.zeros(0, int), LONG_LISTS if args.voices else sizes)]
@@ -80,9 +81,12 @@ def tune(step: Step) -> None:
         said = [utterance for utterance in utterances if utterance.text]
         truths = dict(zip((utterance.key for utterance in said), word_numbers(said, lexicon, folder)))
         voices = ((recording_of(u, folder.name, detector), truths.get(u.key)) for u in utterances)
-        trial_sets.append(TrialSet(recogniser.decoder(lexicon), voices, np.unique([*truths.values()]), SHORT_LISTS))
-    rejection = tune_rejection(trial_sets, settings, rivals, lambda: recogniser.rivals)
-    write_recogniser(step.out, settings, rejection, args.models)
+        trial_sets.append(TrialSet(recognizer.decoder(lexicon), voices, np.unique([*truths.values()]), SHORT_LISTS))
+    rejection = tune_rejection(trial_sets, settings, rivals, lambda: recognizer.rivals)
+    networks = {path.name: path for path in args.models if isinstance(models[path.name], Network)}
+    last = list(networks)[-1:]
+    roles = Roles(analyze=last, align="".join(last), recognize=list(networks))
+    combine_models(step.out, networks, roles, tuning=Tuning(settings, rejection), detector=args.detector)
 
 
 if __name__ == "__main__":

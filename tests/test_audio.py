@@ -12,7 +12,8 @@ from afr.errors import InputError
 from afr.io import samples as mixing
 from afr.io.audio import convert_samples, read_audio, read_piped_audio, write_wav
 from afr.io.datadir import Utterance
-from afr.loading import audio_source, file_stamp
+from afr.io.limits import ANY_RECORDING, Limit
+from afr.tasks.arguments import AudioSources, file_stamp
 
 
 @pytest.fixture
@@ -185,6 +186,12 @@ def test_a_pipe_may_declare_a_little_too_much_or_any_length_for_an_mp3(samples, 
         read_piped_audio(f"head -c 20044 {path} |", 16000)
     path = path.rename(tmp_path / "a.mp3")
     assert np.array_equal(read_piped_audio(f"head -c 20044 {path} |", 16000), samples[:10000])
+
+
+def audio_source(audio, sample_rate, max_seconds=None):
+    return AudioSources().open(
+        audio, sample_rate, Limit(max_seconds, "give one word or phrase") if max_seconds else ANY_RECORDING
+    )
 
 
 def peak_memory_of_refusal(audio, message, **limit):

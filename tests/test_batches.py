@@ -199,7 +199,7 @@ def test_a_read_only_install_needs_no_home(sentence, tmp_path):
     for folder in ("work", "scratch"):
         (tmp_path / folder).mkdir()
     # As for a container's user, whom the password file does not list.
-    script = "import pwd; pwd.getpwuid = {}.__getitem__; from afr.cli import main; main()"
+    script = "import pwd; pwd.getpwuid = {}.__getitem__; from afr.commands.cli import main; main()"
     environment = {"PATH": os.environ["PATH"], "PYTHONPATH": str(install.parent), "TMPDIR": str(tmp_path / "scratch")}
     for call in (["align", "--text", sentence.text], ["analyze", "--format", "png"]):
         command = as_ordinary_user(sys.executable, "-c", script, *call, sentence.source, "--out", "o")

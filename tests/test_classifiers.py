@@ -10,10 +10,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 import afr
-from afr.models.knn_tuning import KnnSettings, fold_splits
-from afr.models.neighbours import NeighbourIndex
-from afr.models.transforms import Scatter
-from afr.models.voting import vote
+from afr.classifiers.knn_tuning import KnnSettings, fold_splits
+from afr.classifiers.neighbours import NeighbourIndex
+from afr.classifiers.transforms import Scatter
+from afr.classifiers.voting import vote
 from afr.scoring.statistics import Bootstrap, Estimate
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]

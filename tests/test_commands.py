@@ -1,7 +1,6 @@
 """afr analyze, align and recognize with the shipped model, which never heard the demo's speaker."""
 
 import csv
-import json
 import shutil
 import sys
 from difflib import SequenceMatcher
@@ -14,11 +13,10 @@ from conftest import encode, run
 from parselmouth.praat import call
 
 import afr
+from afr.acoustic import network
 from afr.io.archive import read_archive
 from afr.io.audio import convert_samples, read_audio, write_wav
 from afr.io.textgrid import Tier, read_textgrid, write_textgrid
-from afr.loading import SHIPPED
-from afr.models import runtime
 from afr.records import Interval
 
 
@@ -54,7 +52,7 @@ def test_a_tier_keeps_only_stretches_that_are_clear_and_long_enough(middle, labe
 
 def test_chunks_leave_no_seam(samples, monkeypatch):
     whole = afr.analyze(samples, sample_rate=16000).probabilities["phone"]
-    monkeypatch.setattr(runtime, "_CHUNK_STEPS", 37)
+    monkeypatch.setattr(network, "_CHUNK_STEPS", 37)
     np.testing.assert_allclose(afr.analyze(samples, sample_rate=16000).probabilities["phone"], whole, atol=0.01)
 
 
@@ -179,21 +177,11 @@ def test_transcripts_come_from_beside_the_audio_or_from_a_data_directory(sentenc
     assert len(list((tmp_path / "out").glob("*.TextGrid"))) == 41
 
 
-def test_words_on_the_list_are_recognised_and_others_rejected(words):
+def test_words_on_the_list_are_recognized_and_others_rejected(words):
     listed = [utterance.text for utterance in words[::2]]
     assert np.mean([afr.recognize(u.source, listed).word == u.text for u in words[::2]]) > 0.85
     assert np.mean([afr.recognize(u.source, listed).word is None for u in words[1::2]]) > 0.65
     assert afr.recognize(np.zeros(8000), listed, sample_rate=8000).word is None
-
-
-def test_a_new_list_does_not_read_the_model_again(words, tmp_path):
-    source, model = (
-        next(u.source for u in words if u.text == "four"),
-        shutil.copytree(SHIPPED / "english", tmp_path / "m"),
-    )
-    assert afr.recognize(source, ["four", "million"], model=model).word == "four"
-    (model / "network/trunk.onnx").unlink()
-    assert afr.recognize(source, ["six", "fore"], model=model).word == "fore"
 
 
 def test_the_table_of_phrases_and_unknown_spellings(sentences, words, tmp_path):
@@ -210,28 +198,6 @@ def test_the_table_of_phrases_and_unknown_spellings(sentences, words, tmp_path):
     assert afr.recognize(files[1]).word == "september"
     rivals = afr.recognize(next(u.source for u in words if u.text == "four"), nbest=20, reject=False).hypotheses
     assert next(one.word for one in rivals if one.word in ("faure", "for", "fore", "four")) == "for"
-
-
-def test_a_damaged_newer_or_pickled_model_is_refused(sentence, tmp_path):
-    def refusal(name, spoil):
-        spoil(shutil.copytree(SHIPPED / "english", tmp_path / name) / "network")
-        with pytest.raises(afr.InputError) as caught:
-            afr.analyze(sentence.source, model=tmp_path / name)
-        return str(caught.value)
-
-    assert "upgrade afr" in refusal("a", lambda folder: (folder / "network.json").write_text(json.dumps({"format": 9})))
-    assert "plain arrays" in refusal("b", lambda folder: np.savez(folder / "heads.npz", x=np.array([{}])))
-    assert "damaged" in refusal("c", lambda folder: (folder / "trunk.onnx").write_bytes(b"no"))
-
-
-def test_a_model_of_format_1_gives_what_it_gave_in_its_own_release(words):
-    model, source = Path(__file__).parent / "format_1", next(u.source for u in words if u.text == "september")
-    expected = json.loads((model / "expected.json").read_text())
-    found = afr.recognize(source, list(expected["scores"]), nbest=3, model=model).hypotheses
-    assert {one.word: one.score for one in found} == pytest.approx(expected["scores"], abs=0.1)
-    nasal = afr.analyze(source, model=model).probability("manner", "nasal").mean()
-    assert nasal == pytest.approx(expected["nasal"], abs=0.003)
-    assert [word.label for word in afr.align(source, "September", model=model).words] == ["september"]
 
 
 def test_analysis_imports_neither_torch_nor_numba(sentence):

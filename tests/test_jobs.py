@@ -11,7 +11,7 @@ import pytest
 from conftest import ROOT, run
 from test_steps import processes_in, wait_for
 
-from afr.recipe.source import without_prose
+from afr.workflow.source import without_prose
 
 pytestmark = pytest.mark.slow
 ENVIRONMENT = os.environ | {"PATH": f"{os.environ['PATH']}{os.pathsep}{ROOT / 'utils'}"}
@@ -22,7 +22,7 @@ def own_step(folder, body):
     script = folder / "steps/own.py"
     script.parent.mkdir(exist_ok=True)
     script.write_text(
-        f'"""Mine."""\nimport os, subprocess, sys\nfrom afr.recipe.step import Step\n\ndef work(step):{body}\n'
+        f'"""Mine."""\nimport os, subprocess, sys\nfrom afr.workflow.step import Step\n\ndef work(step):{body}\n'
         "Step(__doc__, parallel=True).run(work)\n"
     )
     return [sys.executable, script, "--nj", "2", "out"]
@@ -59,7 +59,7 @@ def test_a_failure_in_the_second_call_repeats_only_its_own_task(tmp_path):
 def test_afr_threads_holds_in_a_step_and_in_the_task_that_it_does_itself(tmp_path):
     body = """
     from threadpoolctl import threadpool_info
-    from afr.recipe.jobs import training_threads
+    from afr.workflow.jobs import training_threads
     def report(_=None):
         import torch
         print(max(torch.get_num_threads(), *(pool["num_threads"] for pool in threadpool_info())))
@@ -125,7 +125,8 @@ def test_a_fingerprint_covers_what_the_step_and_its_jobs_read_and_no_more(tmp_pa
     (tmp_path / "model").mkdir()
     body = """
     from afr.io.tables import read_feature_table
-    from afr.phonology.table import ARTICULATORY, CMUDICT
+    from afr.phonology.table import ARTICULATORY
+    from afr.language.english.dictionary import CMUDICT
     read_feature_table(ARTICULATORY)
     open("local/open_task/words.txt").close()
     sys.audit("afr.depends_on", "model")
@@ -141,10 +142,14 @@ def test_a_fingerprint_covers_what_the_step_and_its_jobs_read_and_no_more(tmp_pa
         return "wrote" in run(*command, cwd=tmp_path, env=environment).stderr
 
     assert runs_after_adding("") and not runs_after_adding("")
-    assert not runs_after_adding("\nHELP = 1\n", "afr/cli.py")
+    assert not runs_after_adding("\nHELP = 1\n", "afr/commands/cli.py")
     assert not runs_after_adding("\n# A comment.\n", "afr/io/tables.py", "steps/own.py")
     assert not runs_after_adding("\n", "afr/phonology/data/landmarks.yaml", "local/open_task/dev.tsv")
-    data = ("afr/phonology/data/articulatory.yaml", "afr/phonology/data/cmudict.dict.gz", "local/open_task/words.txt")
+    data = (
+        "afr/phonology/data/articulatory.yaml",
+        "afr/language/english/data/cmudict.dict.gz",
+        "local/open_task/words.txt",
+    )
     for path in (*data, "model/config.json"):
         assert runs_after_adding("\n", path), path
     assert runs_after_adding("\nCODE = 1\n", "afr/io/tables.py")

@@ -1,5 +1,6 @@
 """The wheel, outside the checkout, and the manual's examples."""
 
+import doctest
 import os
 import re
 import shutil
@@ -10,7 +11,9 @@ from pathlib import Path
 import pytest
 from conftest import ROOT, run, table_rows
 
-from afr.loading import SHIPPED
+import afr.calls
+import afr.model
+from afr.io.model import SHIPPED
 
 pytestmark = pytest.mark.slow
 
@@ -63,6 +66,15 @@ def test_a_recipe_written_by_the_wheel_runs(installed, tmp_path):
 
 def test_the_shipped_model_is_under_11_mb():
     assert 1e6 < sum(path.stat().st_size for path in SHIPPED.rglob("*")) < 11e6
+
+
+def test_the_docstrings_examples_run(words, tmp_path, monkeypatch):
+    (tmp_path / "clips").mkdir()
+    shutil.copy(next(u.source for u in words if u.text == "september"), tmp_path / "clips/month.wav")
+    monkeypatch.chdir(tmp_path)
+    for module in (afr.model, afr.calls):
+        failed, tried = doctest.testmod(module, extraglobs={"afr": afr})
+        assert tried >= 3 and not failed
 
 
 @pytest.mark.parametrize("page", ["reference.md", "tutorial-recordings.md"])

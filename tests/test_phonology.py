@@ -57,7 +57,7 @@ def test_one_closure_label_changes_no_other_frame_and_kaldis_suffixes_change_non
     assert 0 < len(frames) == np.ptp(frames) + 1 <= 100 * float(changed[3])
 
 
-def test_only_nasalisation_changes_a_value():
+def test_only_nasalization_changes_a_value():
     phones = [Interval(0, 0.04, "ay_cr_n"), Interval(0.04, 0.08, "ay_vl")]
     assert values("VEL", phones) == ["open"] * 4 + ["closed"] * 4
     assert values("GLOT", phones) == ["critical"] * 8
@@ -70,8 +70,8 @@ def test_only_nasalisation_changes_a_value():
      ("AH0_I", False, "ah"), ("SIL_S", False, "sil"), ("ih_n_B", False, "ih_n"), ("ʃ_E", True, "sh"),
      ("tʰ", True, "t")],
 )  # fmt: skip
-def test_labels_are_normalised(label, ipa, expected):
-    assert ARTICULATION.normalise(label, ipa=ipa) == expected
+def test_labels_are_normalized(label, ipa, expected):
+    assert ARTICULATION.normalize(label, ipa=ipa) == expected
 
 
 @pytest.mark.parametrize(
@@ -87,13 +87,13 @@ def test_a_listed_ipa_symbol_keeps_its_marks(label, expected):
         diacritics={"n": {}},
         ipa={phone: (symbol,) for phone, symbol in ipa.items()},
     )
-    assert table.normalise(label, ipa=True) == expected
+    assert table.normalize(label, ipa=True) == expected
 
 
 @pytest.mark.parametrize(("label", "ipa"), [("xx", False), ("ih_zz", False), ("y", True), ("ʕ", True)])
 def test_unknown_labels_are_named(label, ipa):
     with pytest.raises(InputError, match=f"'{label}'"):
-        ARTICULATION.normalise(label, ipa=ipa)
+        ARTICULATION.normalize(label, ipa=ipa)
 
 
 @pytest.mark.parametrize(
@@ -105,15 +105,16 @@ def test_unknown_labels_are_named(label, ipa):
 def test_rules_add_variants_and_keep_the_dictionarys_form(phones, variant):
     phonology = Phonology(MANNER_PLACE, list(MANNER_PLACE.rules), 3)
     variants = phonology.variants((tuple(phones.split()),))
-    assert variant.split() in [phonology.names(one.units) for one in variants]
-    assert variants[0] == (phonology.spell(phones.split())[0], 0)
+    assert variant.split() in [[phonology.units[unit] for unit in one.units] for one in variants]
+    assert variants[0] == (tuple(unit for phone in phones.split() for unit in phonology.readings(phone)[0]), 0)
 
 
 def test_rules_do_not_reach_across_words():
     phonology = Phonology(MANNER_PLACE, list(MANNER_PLACE.rules), 3)
     lexicon = [[("IH", "N")], [("S", "IH", "T")], [("IY",)], [("K", "AE", "T")]]
     alone = {(n, units): count for n, own in enumerate(lexicon) for units, count in phonology.variants(tuple(own))}
-    assert phonology.expand(lexicon) == alone
+    together = zip(*phonology.spellings(lexicon))
+    assert {(word, tuple(units[units >= 0])): count for units, word, count in together} == alone
 
 
 def test_allophones_reach_across_words_and_keep_the_number_of_units():

@@ -9,18 +9,18 @@ import numpy as np
 import pytest
 from conftest import ROOT, run
 
+from afr.acoustic.hub import REVISIONS, WEIGHTS, model_folder
 from afr.errors import InputError
-from afr.features.hub import REVISIONS, WEIGHTS, model_folder
 
 WHISPER = "openai/whisper-tiny"
 # Prints each host that Python looks up or connects to. onnxruntime's native uploader shows by the files that it queues.
 SPY = """import sys
 sys.addaudithook(lambda event, args: event in ("socket.getaddrinfo", "socket.connect") and print("REQUEST", args))
 """
-JUDGE = f"""
+RESCORER = f"""
 import numpy as np
 from afr.errors import run_command
-from afr.features.encoder import load_pretrained
+from afr.acoustic.encoder import load_pretrained
 run_command(lambda: print(*load_pretrained("{WHISPER}").score_words(np.ones(8000, np.float32), ["yes", "zebra"], 0)))
 """
 
@@ -84,7 +84,7 @@ print(build_hf_headers()["user-agent"])
 
 def test_a_cached_model_is_used_without_a_request(isolated, cached_whisper, home):
     before = files_in(home)
-    said = isolated(sys.executable, "-c", SPY + JUDGE).stdout
+    said = isolated(sys.executable, "-c", SPY + RESCORER).stdout
     assert "REQUEST" not in said and files_in(home) == before
     assert len({float(score) for score in said.split()}) == 2
 
@@ -92,19 +92,19 @@ def test_a_cached_model_is_used_without_a_request(isolated, cached_whisper, home
 def test_a_half_filled_cache_without_a_network_gives_one_line(isolated, cached_whisper):
     for name in ("tokenizer.json", "vocab.json", "merges.txt"):
         (cached_whisper / name).unlink()
-    [line] = isolated(sys.executable, "-c", JUDGE, status=1).stderr.splitlines()
+    [line] = isolated(sys.executable, "-c", RESCORER, status=1).stderr.splitlines()
     assert WHISPER in line and "connect to Hugging Face once" in line
 
 
 def test_an_empty_cache_without_a_network_gives_one_line(isolated):
-    program = "from afr.errors import run_command; from afr.features.hub import model_folder\n"
+    program = "from afr.errors import run_command; from afr.acoustic.hub import model_folder\n"
     program += f"run_command(lambda: model_folder('{WHISPER}', ['config.json']))"
     [line] = isolated(sys.executable, "-c", program, status=1).stderr.splitlines()
     assert WHISPER in line and "connect to Hugging Face once" in line
 
 
 def test_a_models_folder_that_is_incomplete_or_damaged_is_named(cached_whisper):
-    from afr.features.whisper import Whisper
+    from afr.acoustic.whisper import Whisper
 
     (cached_whisper / "tokenizer.json").unlink()
     with pytest.raises(InputError, match=r"lacks tokenizer\.json"):

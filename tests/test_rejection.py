@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 import afr
 from afr.io.audio import convert_samples, read_audio
-from afr.search.rejection_tuning import _logistic
+from afr.training.rejection_tuning import _logistic
 from local.prepare_commands import tightly_cut
 
 DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
@@ -50,6 +50,12 @@ def test_confidences_fall_and_sum_to_at_most_one(clips, word):
         assert confidences == sorted(confidences, reverse=True) and sum(confidences) + found.outside <= 1 + 1e-6
 
 
+def test_long_noise_is_rejected():
+    noise = np.random.default_rng(0).normal(0, 0.1, 20 * 16000) * (1.1 + np.sin(np.arange(20 * 16000) / 4000))
+    found = afr.recognize(noise / 2, DIGITS, sample_rate=16000)
+    assert found.word is None and found.outside > 0.9
+
+
 def test_homophones_on_a_list_share_the_confidence_and_are_not_rejected(clips):
     alone, twice = (afr.recognize(clips["eight"], ["eight", "six", *more], sample_rate=16000) for more in ([], ["ate"]))
     assert twice.word == "eight" and twice.outside == pytest.approx(alone.outside, abs=0.02)
@@ -60,12 +66,12 @@ def test_the_least_confidence_replaces_the_default_threshold(words, tmp_path):
     (tmp_path / "list").write_text("\n".join(DIGITS))
     files = [next(u.source for u in words if u.text == text) for text in ("seven", "december")]
 
-    def recognised(*options):
+    def recognized(*options):
         table = run("afr", "recognize", *files, "--words", tmp_path / "list", *options).stdout
         return [line.split("\t")[2] for line in table.splitlines()[1:]]
 
-    assert recognised() == ["seven", "<none>"] and recognised("--min-confidence", 1) == ["<none>", "<none>"]
-    assert "<none>" not in recognised("--min-confidence", 0)
+    assert recognized() == ["seven", "<none>"] and recognized("--min-confidence", 1) == ["<none>", "<none>"]
+    assert "<none>" not in recognized("--min-confidence", 0)
     run("afr", "recognize", *files, "--min-confidence", 80, status=2)
 
 

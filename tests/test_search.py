@@ -5,17 +5,18 @@ from itertools import combinations, pairwise, product
 import numpy as np
 import pytest
 
+from afr.decoding.internal_lm import InternalLm
 from afr.io.tables import read_feature_table
-from afr.phonology.rules import FIRST_CODE, Phonology, Variant
+from afr.phonology.rules import END, Phonology, Spellings, Variant
 from afr.phonology.table import LANDMARKS
 from afr.search import graph, untidy
 from afr.search.alignment import Aligned, by_word
 from afr.search.anchors import find_anchors
 from afr.search.boundaries import sharpen
-from afr.search.familiarity import Familiarity, count_triples
-from afr.search.subwords import Retriever, bigram_log_probabilities
+from afr.search.subwords import Retriever
 from afr.search.tree import LandmarkScores, LexicalTree
 from afr.search.word_edges import as_transcribed
+from afr.training.ngrams import bigram_log_probabilities, count_triples
 
 
 def word_score(scores, string):
@@ -45,12 +46,15 @@ def test_tree_search_equals_brute_force_over_the_words(seed):
         np.unique(random.integers(60, size=entries), return_inverse=True)[1],
         random.integers(3, size=entries),
     )
-    units = np.array([np.pad(one, (0, 6 - len(one)), constant_values=255) for one in spellings], np.uint8)
+    units = np.array([np.pad(one, (0, 6 - len(one)), constant_values=END) for one in spellings])
     rows = (random.normal(size=(20, random.integers(2, 25))) * random.choice([1, 8]) - 3).astype(np.float32)
     scores = LandmarkScores(rows, random.integers(20, size=(classes + 1, classes)))
     truth = np.full(words.max() + 1, -np.inf)
     np.maximum.at(truth, words, [best_score(one) - 0.5 * n for one, n in zip(spellings, changes)])
-    tree, cohort = LexicalTree.build(units, words, changes, class_of_unit), np.unique(random.choice(words, 5))
+    tree, cohort = (
+        LexicalTree.build(Spellings(units, words, changes), class_of_unit),
+        np.unique(random.choice(words, 5)),
+    )
     possible = np.sort(truth[truth > -np.inf])[::-1]
     for ranking, expected in (
         (tree.search(scores, None, 0.5), possible),
@@ -78,6 +82,15 @@ def test_graph_search_equals_brute_force_over_the_paths(seed):
     states, complete = unit_graph.best_states(scores)
     assert complete and tuple(states - 1) == max(((*path, 5) for path in product(range(6), repeat=5)), key=total)
     assert not unit_graph.best_states(scores[:1])[1]
+
+
+def test_a_tree_tells_thousands_of_units_apart():
+    units = np.array([[3, 2999], [259, 2999], [2563, END], [259, 1023]])
+    columns = np.zeros((3002, 3001), np.int64)
+    columns[[0, 259, 1023], [259, 1023, 0]] = 1
+    tree = LexicalTree.build(Spellings(units, np.arange(4), np.zeros(4, int)), np.append(3000, np.arange(1, 3000)))
+    ranking = tree.search(LandmarkScores(np.array([[-5] * 3, [0] * 3], np.float32), columns), 2)
+    assert len(tree) == 6 and ranking.words.tolist() == [3, 1] and ranking.scores.tolist() == [0, -10]
 
 
 def test_forgetting_dead_ends_does_not_change_a_long_alignment(monkeypatch):
@@ -112,7 +125,7 @@ def test_shortcuts_find_the_best_of_all_the_subsets_of_words(seed, monkeypatch):
         cost += 1.5 * np.sum(np.diff(states) == 2)
         return scores[range(len(scores)), chain.columns[states]].sum() - cost if complete else -np.inf
 
-    variants = [[Variant("".join(chr(FIRST_CODE + unit) for unit in word), 0)] for word in words]
+    variants = [[Variant(tuple(word.tolist()), 0)] for word in words]
     path, _ = untidy.UntidyGraph([untidy.Token([[n]]) for n in range(6)], variants, phonology).search(scores)
     subsets = [kept for size in range(1, 7) for kept in combinations(range(6), size)]
     assert total(tuple(by_word(path))) == pytest.approx(max(map(total, subsets)), abs=1e-3)
@@ -146,10 +159,10 @@ def test_bigram_rows_are_distributions_and_retrieval_prefers_near_phones():
     ).words.tolist() == [3, 2, 0, 1]
 
 
-def test_familiarity_favours_heard_strings_over_new_ones_of_the_same_pairs():
-    familiarity = Familiarity(count_triples([["K", "AE1", "T"], ["M", "AE1", "P"]] * 10_000))
-    assert familiarity(["k", "ae", "t"]) == pytest.approx(np.log(2), abs=0.01)
-    assert familiarity(["k", "ae", "p"]) < -2 and Familiarity({})(["k", "ae", "p"]) == 0
+def test_the_internal_lm_favours_heard_strings_over_new_ones_of_the_same_pairs():
+    internal_lm = InternalLm(count_triples([["K", "AE1", "T"], ["M", "AE1", "P"]] * 10_000))
+    assert internal_lm(["k", "ae", "t"]) == pytest.approx(np.log(2), abs=0.01)
+    assert internal_lm(["k", "ae", "p"]) < -2 and InternalLm({})(["k", "ae", "p"]) == 0
 
 
 @pytest.mark.parametrize(

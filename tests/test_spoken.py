@@ -9,16 +9,16 @@ import pytest
 import afr
 from afr.io.audio import read_audio
 from afr.io.tables import read_feature_table
-from afr.phonology import abbreviations, numbers
+from afr.language.english import abbreviations, numbers
+from afr.language.english.pronouncer import EnglishPronouncer
 from afr.phonology.rules import Phonology
 from afr.phonology.table import LANDMARKS
-from afr.pronouncing import Pronouncer
 
 PHONOLOGY = Phonology(read_feature_table(LANDMARKS), [], 0)
 
 
 def pronouncer(*texts, own=()):
-    return Pronouncer(texts, {word: [("K", "AA1")] for word in own}, PHONOLOGY)
+    return EnglishPronouncer(texts, {word: [("K", "AA1")] for word in own}, PHONOLOGY)
 
 
 def likeliest(text, own=()):

@@ -15,7 +15,7 @@ from afr.io.datadir import read_data_dir, write_data_dir
 from afr.io.tables import read_feature_table
 from afr.io.textgrid import Tier, write_textgrid
 from afr.phonology.table import ARTICULATORY
-from afr.recipe.frames import read_labelled_set
+from afr.workflow.frames import read_labelled_set
 
 TABLE = read_feature_table(ARTICULATORY)
 

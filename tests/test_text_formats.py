@@ -10,12 +10,13 @@ from parselmouth.praat import call
 from afr.errors import InputError
 from afr.features.spectral import SpectralSettings
 from afr.io.datadir import read_data_dir
-from afr.io.lexicon import look_up, read_lexicon, read_word_list
+from afr.io.lexicon import read_lexicon, read_word_list
 from afr.io.settings import load_settings
 from afr.io.tables import read_feature_table
 from afr.io.text import format_row, read_table
 from afr.io.textgrid import Tier, read_textgrid, write_textgrid
-from afr.phonology.table import ARTICULATORY, CMUDICT
+from afr.language.english.dictionary import CMUDICT, look_up
+from afr.phonology.table import ARTICULATORY
 from afr.records import Interval
 
 LEXICON = {"don't": [("D", "OW1", "N", "T"), ("D", "OW1", "N")], "café": [("K", "AE0", "F", "EY1")]}

@@ -6,18 +6,19 @@ import pytest
 import torch
 from test_classifiers import DEVICES
 
+from afr.acoustic.cards import Architecture, FrameTask
+from afr.acoustic.encoder import load_pretrained
+from afr.acoustic.weights import Runner, Weights
 from afr.errors import InputError
-from afr.features.encoder import load_pretrained
 from afr.features.spectral import SpectralSettings
 from afr.io.audio import read_audio
-from afr.models import training
-from afr.models.calibration import CalibratedSettings, calibrate, class_log_odds
-from afr.models.excerpts import ExcerptSampler, ExcerptSettings
-from afr.models.export import export_trunk
-from afr.models.network import NetworkSettings, Trunk
-from afr.models.path_loss import path_loss
-from afr.models.runtime import FrameTask, open_session
-from afr.models.sequence import SequenceSettings, TrainingCorpus, class_loss, spans, train_network
+from afr.learning import loop as training
+from afr.training.calibration import CalibratedSettings, calibrate, class_log_odds
+from afr.training.excerpts import ExcerptSampler, ExcerptSettings
+from afr.training.export import export_trunk
+from afr.training.network import Trunk
+from afr.training.path_loss import path_loss
+from afr.training.sequence import SequenceSettings, TrainingCorpus, class_loss, spans, train_network
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -65,7 +66,7 @@ def test_training_resumes_to_the_same_weights(tmp_path, monkeypatch):
     words = np.column_stack([spans([40] * 50), np.arange(1, 51)])
     sampler = ExcerptSampler(spans([1000, 1000]), words, np.zeros(2000, bool), ExcerptSettings(cut_share=0.5))
     corpus = TrainingCorpus(features, SpectralSettings("fbank", bins=20), sampler)
-    settings = SequenceSettings(epochs=3, batch_frames=500, network=NetworkSettings(16, (1,), 2, 1, 1, 0.1))
+    settings = SequenceSettings(epochs=3, batch_frames=500, network=Architecture(16, (1,), 2, 1, 1, 0.1))
     calls = []
 
     def train(checkpoint, fail_at=None):
@@ -88,14 +89,14 @@ def test_training_resumes_to_the_same_weights(tmp_path, monkeypatch):
 @pytest.mark.parametrize("width", [96, 128])
 def test_the_exported_trunk_equals_the_trained_one(width):
     torch.manual_seed(0)
-    trunk, frames = Trunk(40, NetworkSettings(width, (1, 3), 4, 1, 2, 0.5)).eval(), torch.rand(1, 90, 40) * 4
-    found = open_session(export_trunk(trunk, 40)).run(None, {"frames": frames.numpy()})[0]
+    trunk, frames = Trunk(40, Architecture(width, (1, 3), 4, 1, 2, 0.5)).eval(), torch.rand(1, 90, 40) * 4
+    found = Runner(Weights(export_trunk(trunk, 40), {})).hidden(frames.numpy()[0])[None]
     np.testing.assert_allclose(found, trunk(frames).detach(), atol=0.1)
 
 
 def test_nothing_beyond_a_networks_reach_affects_a_step():
     torch.manual_seed(0)
-    settings, frames = NetworkSettings(16, (2,), 8, 2, 2), (torch.rand(1, 200, 40) * 4).requires_grad_()
+    settings, frames = Architecture(16, (2,), 8, 2, 2), (torch.rand(1, 200, 40) * 4).requires_grad_()
     Trunk(40, settings).eval()(frames)[0, 50, 0].backward()
     farthest = (frames.grad[0].abs().sum(dim=1).nonzero() // 2 - 50).abs().max()
     assert settings.reach - 2 <= farthest <= settings.reach
@@ -124,17 +125,17 @@ def test_calibration_changes_the_odds_of_the_named_value_alone():
 
 
 @pytest.mark.parametrize("model", ["openai/whisper-tiny", "facebook/wav2vec2-base-960h"])
-def test_a_judge_prefers_the_word_that_was_said_and_its_rivals_do_not_matter(words, model):
-    samples, judge = (
+def test_a_rescorer_prefers_the_word_that_was_said_and_its_rivals_do_not_matter(words, model):
+    samples, rescorer = (
         read_audio(Path(next(u.source for u in words if u.text == "september")), 16000),
         load_pretrained(model),
     )
-    scores = judge.score_words(samples, ["december", "september", "septet", "sceptre"], 0.8)
+    scores = rescorer.score_words(samples, ["december", "september", "septet", "sceptre"], 0.8)
     assert scores.argmax() == 1
-    assert judge.score_words(samples, ["septet"], 0.8)[0] == pytest.approx(scores[2], abs=0.5)
+    assert rescorer.score_words(samples, ["septet"], 0.8)[0] == pytest.approx(scores[2], abs=0.5)
 
 
-def test_whispers_familiarity_cost_favours_a_rare_word(words):
-    samples, judge = read_audio(Path(words[0].source), 16000), load_pretrained("openai/whisper-tiny")
-    plain, level = (judge.score_words(samples, ["you", "yew"], cost) for cost in (0, 1))
+def test_whispers_internal_lm_weight_favours_a_rare_word(words):
+    samples, rescorer = read_audio(Path(words[0].source), 16000), load_pretrained("openai/whisper-tiny")
+    plain, level = (rescorer.score_words(samples, ["you", "yew"], cost) for cost in (0, 1))
     assert level[1] - level[0] > plain[1] - plain[0] + 2

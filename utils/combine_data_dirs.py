@@ -8,7 +8,7 @@ from pathlib import Path
 
 from afr.errors import InputError, run_command
 from afr.io.datadir import Utterance, in_kaldi_order, read_data_dir
-from afr.recipe.data_tools import data_parser, write_copy
+from afr.workflow.data_tools import data_parser, write_copy
 
 
 def main() -> None:

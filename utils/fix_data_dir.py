@@ -11,7 +11,7 @@ from pathlib import Path
 
 from afr.errors import run_command
 from afr.io.datadir import in_kaldi_order, inspect_data_dir
-from afr.recipe.data_tools import check_audio, data_parser, write_copy
+from afr.workflow.data_tools import check_audio, data_parser, write_copy
 
 
 def main() -> None:

@@ -10,9 +10,9 @@ import subprocess
 import time
 
 from afr.errors import run_command
-from afr.recipe.jobs import cores
-from afr.recipe.launch import parse_call
 from afr.watchdog import watchdog
+from afr.workflow.jobs import cores
+from afr.workflow.launch import parse_call
 
 
 def main() -> None:

@@ -12,8 +12,8 @@ import time
 from pathlib import Path
 
 from afr.errors import InputError, run_command
-from afr.recipe.launch import Call, parse_call
 from afr.watchdog import watchdog
+from afr.workflow.launch import Call, parse_call
 
 LOG_LAG_SECONDS = 60  # On a shared disk, a log can show late.
 

@@ -7,10 +7,10 @@ example: utils/split_data_dir.py data/train 4 data/train/split4
 from collections import defaultdict
 from pathlib import Path
 
-from afr.cli import positive
 from afr.errors import InputError, run_command
 from afr.io.datadir import Utterance, read_data_dir
-from afr.recipe.data_tools import data_parser, write_copy
+from afr.workflow.data_tools import data_parser, write_copy
+from afr.workflow.options import positive
 
 
 def main() -> None:

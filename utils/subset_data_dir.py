@@ -6,12 +6,12 @@ example: utils/subset_data_dir.py --count 500 data/train data/train_500
 
 from pathlib import Path
 
-from afr.cli import positive
 from afr.errors import InputError, run_command
 from afr.io.datadir import read_data_dir
 from afr.io.text import read_lines
-from afr.recipe.corpus import shuffled
-from afr.recipe.data_tools import data_parser, write_copy
+from afr.workflow.corpus import shuffled
+from afr.workflow.data_tools import data_parser, write_copy
+from afr.workflow.options import positive
 
 
 def main() -> None:

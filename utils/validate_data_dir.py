@@ -11,7 +11,7 @@ from pathlib import Path
 
 from afr.errors import InputError, run_command
 from afr.io.datadir import inspect_data_dir
-from afr.recipe.data_tools import check_audio, check_tables, data_parser, kaldi_complaints
+from afr.workflow.data_tools import check_audio, check_tables, data_parser, kaldi_complaints
 
 
 def main() -> None:

@@ -6,7 +6,6 @@ import re
 from functools import partial
 from pathlib import Path
 
-from afr.aligner import align
 from afr.commands.batch import Batch, Item, say
 from afr.commands.outputs import Origin, identify_recording, results
 from afr.errors import InputError
@@ -14,8 +13,7 @@ from afr.io.datadir import Utterance
 from afr.io.praat_clock import praat_offset, to_praat
 from afr.io.text import read_text
 from afr.io.textgrid import Tier, write_textgrid
-from afr.loading import load_networks
-from afr.pronouncing import user_lexicon
+from afr.model import load_model
 
 _TEXT_SUFFIXES = (".txt", ".lab", ".text", ".trn", "")
 _FILE_NAME = re.compile(
@@ -53,7 +51,7 @@ def find_transcript(item: Item) -> str:
 
 def align_item(args: argparse.Namespace, said_already: list[str], item: Item) -> tuple[None, list[str]]:
     text = find_transcript(item) if args.text is None else args.text
-    found = align(item.audio, text, lexicon=args.lexicon, model=args.model)
+    found = load_model(args.model).align(item.audio, text, lexicon=args.lexicon)
     tiers, end = to_praat(
         [Tier("words", found.words), Tier("phones", found.phones)], found.duration, praat_offset(item.file)
     )
@@ -65,7 +63,7 @@ def align_item(args: argparse.Namespace, said_already: list[str], item: Item) ->
 def run(args: argparse.Namespace) -> int:
     if args.text is not None:
         args.text = given_text(args.text)
-    warnings = user_lexicon(args.lexicon, load_networks(args.model, "align")[0].phonology).warnings
+    warnings = load_model(args.model).lexicon(args.lexicon).warnings
     for warning in warnings:
         say("warning", warning)
     batch = Batch(args.audio)

@@ -10,7 +10,6 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from afr.analysis import Analysis, analyze
 from afr.commands.archives import COLUMNS, Archives
 from afr.commands.batch import Batch, Item, printable, say
 from afr.commands.intervals import TextGrids, interval_rows
@@ -19,7 +18,9 @@ from afr.errors import InputError
 from afr.io.praat_clock import praat_offset, to_praat
 from afr.io.text import format_row, write_lines
 from afr.io.textgrid import Tier, find_tier, read_textgrid, write_textgrid
-from afr.loading import audio_source, load_networks
+from afr.model import load_model
+from afr.tasks.analysis import Analysis
+from afr.tasks.arguments import AudioSources
 
 _ROWS_AT_A_TIME = 10_000
 
@@ -56,7 +57,7 @@ def analyze_item(
     grid = grids.find(item) if grids else None
     tiers = read_textgrid(grid) if grid else []
     chosen = find_tier(tiers, args.tier, grid) if grid else None
-    analysis = analyze(item.audio, model=args.model)
+    analysis = load_model(args.model).analyze(item.audio)
     offset, recording, warnings = praat_offset(item.file), identify_recording(item), []
     rows = interval_rows(item, analysis, chosen, grid, offset) if chosen and grid else []
     with results(args.out, Origin("analyze", (recording,)), [grid]) as files:
@@ -71,9 +72,10 @@ def analyze_item(
         if archives:
             archives.write(item, np.hstack(list(analysis.probabilities.values())), files)
         if "png" in args.format:
-            from afr.picture import RATE, SECONDS, draw_analysis
+            from afr.commands.picture import RATE, SECONDS, draw_analysis
 
-            figure = draw_analysis(analysis, audio_source(item.audio, None)[1](RATE), printable(item.stem.name))
+            _, load = AudioSources().open(item.audio)
+            figure = draw_analysis(analysis, load(RATE), printable(item.stem.name))
             figure.savefig(files.add(f"{item.stem}.png"), dpi=100)
             if analysis.duration > SECONDS:
                 warnings.append(f"the picture shows its first {SECONDS} s")
@@ -107,7 +109,7 @@ def _write_shared(args: argparse.Namespace, name: str, origin: Origin, lines: li
 def run(args: argparse.Namespace) -> int:
     if "ark" in args.format and not importlib.util.find_spec("kaldiio"):
         raise InputError("--format ark needs kaldiio; install afr with the extra [recipes]")
-    values = {name: task.values for name, task in load_networks(args.model, "analyze")[0].card.tasks.items()}
+    values = load_model(args.model).values()
     batch, columns = Batch(args.audio), value_columns(values)
     grids = TextGrids(args.intervals, batch.items) if args.intervals else None
     archives = Archives(args.out, batch.items, columns) if "ark" in args.format else None

@@ -15,7 +15,7 @@ from afr.errors import InputError, describe
 from afr.io.datadir import Utterance, inspect_data_dir, is_data_dir
 from afr.io.folders import search_folder
 from afr.io.pipes import is_pipe
-from afr.recipe.jobs import cores
+from afr.workflow.jobs import cores
 
 T = TypeVar("T")
 

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from afr.analysis import Analysis
 from afr.commands.batch import Item, printable
 from afr.errors import InputError
 from afr.io.praat_clock import from_praat
 from afr.io.text import format_row
 from afr.io.textgrid import Tier
 from afr.records import Seconds
+from afr.tasks.analysis import Analysis
 
 _TOLERATED_OVERRUN = 0.05
 _MP3_PADDING = 0.15  # Praat plays it, and a player does not.

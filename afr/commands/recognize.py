@@ -6,20 +6,20 @@ from functools import partial
 
 from afr.commands.batch import Batch, Item, say
 from afr.io.text import format_row
-from afr.recognizer import load_word_list, recognize
+from afr.model import load_model
 
 REJECTED = "<none>"
 
 
 def recognize_item(args: argparse.Namespace, item: Item) -> tuple[list[tuple], list[str]]:
     options = {"nbest": args.nbest, "reject": args.reject == "true", "min_confidence": args.min_confidence}
-    found = recognize(item.audio, args.words, lexicon=args.lexicon, model=args.model, **options)
+    found = load_model(args.model).recognize(item.audio, args.words, lexicon=args.lexicon, **options)
     rows = [(one.word, round(one.score, 3) + 0.0, round(one.confidence, 4)) for one in found.hypotheses]
     return ([(REJECTED, 0.0, round(found.outside, 4)), *rows] if found.word is None else rows)[: args.nbest], []
 
 
 def run(args: argparse.Namespace) -> int:
-    for warning in load_word_list(args.words, args.lexicon, args.model).warnings:
+    for warning in load_model(args.model).word_list(args.words, args.lexicon).warnings:
         say("warning", warning if warning.startswith(f"{args.lexicon}:") else f"{args.words}: {warning}")
     batch = Batch(args.audio)
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]

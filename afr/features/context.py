@@ -1,4 +1,4 @@
-"""Deltas, mean and variance normalisation, and splicing, as Kaldi defines them."""
+"""Deltas, mean and variance normalization, and splicing, as Kaldi defines them."""
 
 import numpy as np
 

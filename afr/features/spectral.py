@@ -114,11 +114,11 @@ def compute_features(samples: np.ndarray, settings: SpectralSettings) -> np.ndar
         span = _span(samples, origin + first * shift, origin + (first + rows - 1) * shift + length)
         frames = sliding_window_view(span, length)[::shift]
         means = np.einsum("ij->i", frames)[:, None] / length
-        # The whole span is pre-emphasised at once. Only a frame's first sample differs: it is its own predecessor.
-        emphasised = span.copy()
-        emphasised[1:] -= _PREEMPHASIS * span[:-1]
+        # The whole span is pre-emphasized at once. Only a frame's first sample differs: it is its own predecessor.
+        emphasized = span.copy()
+        emphasized[1:] -= _PREEMPHASIS * span[:-1]
         windowed = padded[:rows, :length]
-        np.subtract(sliding_window_view(emphasised, length)[::shift], (1 - _PREEMPHASIS) * means, out=windowed)
+        np.subtract(sliding_window_view(emphasized, length)[::shift], (1 - _PREEMPHASIS) * means, out=windowed)
         windowed[:, :1] = (1 - _PREEMPHASIS) * (frames[:, :1] - means)
         windowed *= _window(settings.window, length)
         # With a scale, numpy transforms float32 as it is; without one it converts to float64 first.

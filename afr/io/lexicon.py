@@ -2,20 +2,20 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from afr.errors import InputError
+from afr.io.limits import MAX_WORDS
 from afr.io.sheets import PHONE_HEADERS, SEPARATOR, WORD_HEADERS, content_lines, most, named_columns, sample
 from afr.io.text import read_text, write_lines
 from afr.io.word_list import list_entries
-from afr.phonology.spelling import fold
-from afr.phonology.table import CMUDICT, IPA_STRESS
+from afr.language.lexicon import CheckedLexicon
+from afr.language.spelling import fold
+from afr.phonology.table import IPA_STRESS
+from afr.records import Lexicon
 
-Lexicon = dict[str, list[tuple[str, ...]]]
 Knows = Callable[[str], object]  # true for a phone symbol that can be used
-MAX_WORDS = 1_000_000
 _MOST_NAMED = 10
 _SAMPLED_LINES = 2000  # enough to tell a file's layout
 _NUMBER = re.compile(r"(\d*\.?\d+|\d+\.)(e[-+]?\d+)?", re.IGNORECASE)
@@ -23,15 +23,6 @@ _HEADERS = {*WORD_HEADERS, *PHONE_HEADERS, "probability"}
 _DECIMAL_COMMA = re.compile(r'(?<=[\s;"])(?<!^")(\d),(\d+)(?=[\s;"])')
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _BOUNDARIES = {*IPA_STRESS, ".", "/", "‿"}  # may stand between phones, and are none
-
-
-class CheckedLexicon(Lexicon):
-    """A file's usable entries. `unusable` says what is wrong with each other word's; `warnings` sum that up."""
-
-    def __init__(self, entries: Lexicon | None = None) -> None:
-        super().__init__(entries or {})
-        self.unusable: dict[str, str] = {}
-        self.warnings: list[str] = []
 
 
 def read_lexicon(path: Path, *, knows: Knows | None = None) -> Lexicon:
@@ -152,31 +143,9 @@ def _without_probabilities(fields: tuple[str, ...], expected: bool) -> tuple[str
     return fields[max(through_decimals, 4 if count >= 4 and len(fields) > 4 else 1) :]
 
 
-def look_up(words: Iterable[str]) -> Lexicon:
-    """Return CMUdict's entries for folded words, ten times faster than reading them all."""
-    entries, found = _cmudict_entries(), Lexicon()
-    for word in words:
-        if word in entries:
-            lines = (entries[head] for head in (word, f"{word}(2)", f"{word}(3)", f"{word}(4)") if head in entries)
-            found[word] = list(dict.fromkeys(tuple(line.partition(" # ")[0].split()) for line in lines))
-    return found
-
-
-@cache
-def _cmudict_entries() -> dict[str, str]:
-    return dict(line.split(" ", 1) for line in read_text(CMUDICT).splitlines())
-
-
 def _check_size(path: Path, words: int) -> None:
     if words > MAX_WORDS:
         raise InputError(f"{path}: more than the limit of {MAX_WORDS:,} words; shorten it")
-
-
-def without_stress(lexicon: Lexicon) -> Lexicon:
-    return {
-        word: list(dict.fromkeys(tuple(phone.rstrip("012") or phone for phone in one) for one in pronunciations))
-        for word, pronunciations in lexicon.items()
-    }
 
 
 def write_lexicon(path: Path, lexicon: Lexicon) -> None:

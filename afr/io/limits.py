@@ -1,4 +1,4 @@
-"""How long a recording may be."""
+"""How long a recording or a list may be."""
 
 from typing import NamedTuple
 
@@ -19,3 +19,4 @@ class Limit(NamedTuple):
 
 
 ANY_RECORDING = Limit(6 * 3600, "split it")
+MAX_WORDS = 1_000_000

@@ -1,120 +1,173 @@
-"""Network folders: JSON, YAML, ONNX and plain arrays, none of which can run code."""
+"""Model folders. model.json names each part and its role; nothing in a folder can run code."""
 
-import json
+import os
 import shutil
-import zipfile
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from afr.errors import InputError
+from afr.acoustic.cards import Architecture, NetworkCard
+from afr.acoustic.detector import SpeechDetector
+from afr.acoustic.network import Network
+from afr.acoustic.weights import HEADS, TRUNK, Weights, read_weights, write_weights
+from afr.errors import InputError, describe
+from afr.io.migration import OLD_CARDS, old_manifest, old_tuning
 from afr.io.settings import convert
+from afr.io.stamps import read_stamped, write_stamped
 from afr.io.tables import read_feature_table
-from afr.io.text import read_text, write_lines
-from afr.models.detector import SpeechDetector
-from afr.models.runtime import Network, NetworkCard
-from afr.models.speller import Speller
 
-FORMAT_VERSION = 3  # Format 1 lacks only settings that have defaults; afr.io.decoder converts format 2's rejection.
-NETWORK_FILES = ("network.json", "trunk.onnx", "heads.npz", "table.yaml")
+if TYPE_CHECKING:
+    from afr.decoding.recognizer import Recognizer, Tuning
 
-
-def write_stamped(path: Path, content: dict[str, Any]) -> None:
-    lines = (
-        f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in {"format": FORMAT_VERSION, **content}.items()
-    )
-    write_lines(path, ["{", ",\n".join(lines), "}"])
+MANIFEST, DECODER, TABLE = "model.json", "decoder.json", "table.yaml"
+SHIPPED = Path(__file__).parents[1] / "pretrained"
+DEFAULT_MODEL = "english"
 
 
-def read_stamped(path: Path) -> dict[str, Any]:
-    try:
-        content = json.loads(read_text(path))
-        newer = content["format"] > FORMAT_VERSION
-    except (json.JSONDecodeError, KeyError, TypeError):
-        raise InputError(f"{path}: damaged; copy or train the model again") from None
-    if newer:
-        raise InputError(f"{path}: has format {content['format']}, and this afr reads {FORMAT_VERSION}; upgrade afr")
-    return content
+@dataclass(frozen=True)
+class Roles:
+    """Names of networks: those whose mean is the analysis, the one that aligns, and those that the decoder asks."""
+
+    analyze: list[str] = field(default_factory=list)
+    align: str = ""
+    recognize: list[str] = field(default_factory=list)
 
 
-def read_arrays(path: Path) -> dict[str, np.ndarray]:
-    try:
-        with np.load(path, allow_pickle=False) as stored:
-            arrays = dict(stored)
-    except (ValueError, TypeError, EOFError, zipfile.BadZipFile):
-        raise InputError(f"{path}: damaged, or holds more than plain arrays; copy or train the model again") from None
-    return {name: array.astype(np.float32) if array.dtype == np.float16 else array for name, array in arrays.items()}
+@dataclass(frozen=True)
+class DetectorCard:
+    architecture: Architecture
+    folder: str = "."
 
 
-def _write_weights(folder: Path, trunk: bytes, arrays: dict[str, np.ndarray]) -> None:
-    (folder / "trunk.onnx").write_bytes(trunk)
-    halved: dict[str, Any] = {k: v.astype(np.float16) if k.endswith(".weight") else v for k, v in arrays.items()}
-    np.savez_compressed(folder / "heads.npz", **halved)
+@dataclass(frozen=True)
+class Manifest:
+    """The content of model.json. `decoder` names the file of the search's and the rejection's tuned numbers."""
+
+    language: str = "en"
+    roles: Roles = field(default_factory=Roles)
+    decoder: str = ""
+    detector: DetectorCard | None = None
+    networks: dict[str, NetworkCard] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if unknown := {*self.roles.analyze, self.roles.align, *self.roles.recognize} - {"", *self.networks}:
+            raise InputError(f"roles: no network is named '{min(unknown)}'")
+        if self.roles.recognize and not self.decoder:
+            raise InputError("roles: to recognize, a model needs a decoder")
+
+    @property
+    def abilities(self) -> list[str]:
+        return [role for role, networks in asdict(self.roles).items() if networks]
 
 
-def write_speller(folder: Path, trunk: bytes, arrays: dict[str, np.ndarray], phones: list[str]) -> None:
-    write_stamped(folder / "speller.json", {"phones": phones})
-    _write_weights(folder, trunk, arrays)
+def find_manifest(model: str | Path) -> Path:
+    """Return the file that describes a shipped model, given its name, or the model in a folder."""
+    shipped = [path.parent.name for path in sorted(SHIPPED.glob(f"*/{MANIFEST}"))]
+    folder = SHIPPED / model if model in shipped else Path(model)
+    for name in (MANIFEST, *OLD_CARDS):
+        if os.path.isfile(folder / name):
+            return folder / name
+    raise InputError(f"{model}: not a model; give {' or '.join(shipped)}, or a folder such as exp/demo/fast")
 
 
-def read_speller(folder: Path) -> Speller:
-    phones = read_stamped(folder / "speller.json")["phones"]
-    return Speller((folder / "trunk.onnx").read_bytes(), read_arrays(folder / "heads.npz"), phones)
+class ModelFolder:
+    """Reads a model's parts as they are asked for, each once."""
 
+    def __init__(self, model: str | Path) -> None:
+        path = find_manifest(model)
+        self.path, self._is_old = path.parent.absolute(), path.name != MANIFEST
+        self.manifest: Manifest = convert(
+            Manifest, old_manifest(path) if self._is_old else read_stamped(path), str(path)
+        )
+        self._networks: dict[str, Network] = {}
 
-def write_detector(folder: Path, trunk: bytes, arrays: dict[str, np.ndarray], reach: int) -> None:
-    write_stamped(folder / "detector.json", {"reach": reach})
-    _write_weights(folder, trunk, arrays)
+    def part(self, name: str) -> Path:
+        """Return a file or folder of the model. A name cannot lead out of it."""
+        return self.path / Path(name).name.replace("..", "")
 
+    def network(self, name: str) -> Network:
+        if name not in self._networks:
+            card = self.manifest.networks[name]
+            folder = self.part(card.folder)
+            try:
+                self._networks[name] = Network(card, read_weights(folder), read_feature_table(folder / TABLE))
+            except (InputError, OSError) as error:
+                raise InputError(describe(error)) from None
+            except Exception:  # ONNX Runtime's errors share no narrower class.
+                raise InputError(f"{folder}: the network is damaged; copy or train the model again") from None
+        return self._networks[name]
 
-def read_detector(folder: Path) -> SpeechDetector:
-    reach = read_stamped(folder / "detector.json")["reach"]
-    return SpeechDetector((folder / "trunk.onnx").read_bytes(), read_arrays(folder / "heads.npz"), reach)
+    def only_network(self) -> str:
+        if len(self.manifest.networks) != 1:
+            raise InputError(f"{self.path}: is not one network; give the output of a step that trains one")
+        return next(iter(self.manifest.networks))
 
+    def detector(self) -> SpeechDetector | None:
+        card = self.manifest.detector
+        return SpeechDetector(read_weights(self.part(card.folder)), card.architecture.reach) if card else None
 
-def write_network(folder: Path, card: NetworkCard, trunk: bytes, arrays: dict[str, np.ndarray], table: Path) -> None:
-    abilities = {
-        "can": ["analyze", "align"] if card.units else ["analyze"],
-        "needs": "whisper" * bool(card.encoder.model),
-    }
-    write_stamped(folder / "network.json", abilities | {"card": asdict(card)})
-    _write_weights(folder, trunk, arrays)
-    shutil.copyfile(table, folder / "table.yaml")
+    def tuning(self) -> "Tuning":
+        from afr.decoding.recognizer import Tuning  # Analysis should not wait for numba.
 
+        if not self.manifest.decoder:
+            raise InputError(f"{self.path}: has no decoder; give the output of tune_decoder.py")
+        path = self.part(self.manifest.decoder)
+        return convert(Tuning, old_tuning(path) if self._is_old else read_stamped(path), str(path))
 
-def is_pretrained(network: Path) -> bool:
-    return bool(read_stamped(network / "network.json")["needs"])
+    def recognizer(self) -> "Recognizer":
+        from afr.decoding.recognizer import Recognizer
 
-
-def copy_network(source: Path, target: Path) -> None:
-    target.mkdir(exist_ok=True)
-    for name in NETWORK_FILES:
-        shutil.copyfile(source / name, target / name)
-
-
-def write_ensemble(folder: Path, networks: Sequence[Path]) -> None:
-    """Write a model whose analysis is the mean of its networks'."""
-    names = [f"network_{number}" for number in range(1, len(networks) + 1)]
-    for source, name in zip(networks, names):
-        copy_network(source, folder / name)
-    pretrained = any(map(is_pretrained, networks))
-    write_stamped(folder / "ensemble.json", {"can": ["analyze"], "needs": "whisper" * pretrained, "networks": names})
+        tuning = self.tuning()
+        return Recognizer(
+            tuning.settings, {n: self.network(n) for n in self.manifest.roles.recognize}, tuning.rejection
+        )
 
 
 def read_network(folder: Path) -> Network:
-    path = folder / "network.json"
-    if not path.is_file():
-        raise InputError(f"{folder}: no network.json here; give a model that a recipe trained, such as exp/demo/fast")
-    card = convert(NetworkCard, read_stamped(path).get("card"), str(path))
-    parts = (
-        (folder / "trunk.onnx").read_bytes(),
-        read_arrays(folder / "heads.npz"),
-        read_feature_table(folder / "table.yaml"),
-    )
-    try:
-        return Network(card, *parts)
-    except Exception:  # ONNX Runtime's errors share no narrower class.
-        raise InputError(f"{folder}: the network is damaged; copy or train the model again") from None
+    """Return the network of a model that has only one."""
+    model = ModelFolder(folder)
+    return model.network(model.only_network())
+
+
+def write_network(folder: Path, card: NetworkCard, weights: Weights, table: Path) -> None:
+    """Write a model of one network."""
+    write_weights(folder, weights)
+    shutil.copyfile(table, folder / TABLE)
+    roles = Roles(analyze=["network"], align="network" if card.phone_set.units else "")
+    write_stamped(folder / MANIFEST, asdict(Manifest(roles=roles, networks={"network": card})))
+
+
+def write_detector(folder: Path, weights: Weights, architecture: Architecture) -> None:
+    write_weights(folder, weights)
+    write_stamped(folder / MANIFEST, asdict(Manifest(detector=DetectorCard(architecture))))
+
+
+def _copy(source: Path, target: Path, files: Sequence[str]) -> None:
+    target.mkdir(exist_ok=True)
+    for name in files:
+        shutil.copyfile(source / name, target / name)
+
+
+def combine_models(
+    folder: Path,
+    networks: Mapping[str, Path],
+    roles: Roles,
+    *,
+    tuning: "Tuning | None" = None,
+    detector: Path | None = None,
+) -> None:
+    """Write a model that holds copies of some models of one network each, under new names."""
+    manifest = Manifest()
+    for name, path in networks.items():
+        source = ModelFolder(path)
+        card = source.manifest.networks[source.only_network()]
+        _copy(source.part(card.folder), folder / name, (TRUNK, HEADS, TABLE))
+        manifest.networks[name] = replace(card, folder=name)
+        manifest = replace(manifest, language=source.manifest.language)
+    if detector and (found := (source := ModelFolder(detector)).manifest.detector):
+        _copy(source.part(found.folder), folder / "detector", (TRUNK, HEADS))
+        manifest = replace(manifest, detector=replace(found, folder="detector"))
+    if tuning:
+        write_stamped(folder / DECODER, asdict(tuning))
+    write_stamped(folder / MANIFEST, asdict(replace(manifest, roles=roles, decoder=DECODER if tuning else "")))

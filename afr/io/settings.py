@@ -35,6 +35,8 @@ def _merge(base: Any, override: Any) -> Any:
 def convert(kind: Any, value: Any, place: str) -> Any:
     """Return `value`, as parsed from YAML or JSON, as an instance of the annotation `kind`."""
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if type(None) in arguments:
+        return None if value in (None, "", "null") else convert(arguments[0], value, place)
     if dataclasses.is_dataclass(kind) or origin is dict:
         if not isinstance(value, dict):
             raise InputError(f"{place}: expected 'name: value' pairs, found {value!r}")
@@ -65,6 +67,8 @@ def convert(kind: Any, value: Any, place: str) -> Any:
 
 def _convert_fields(kind: Any, values: dict[str, Any], place: str) -> Any:
     hints = typing.get_type_hints(kind)
+    renamed = {field.metadata.get("formerly"): field.name for field in dataclasses.fields(kind)}
+    values = {renamed.get(name, name): value for name, value in values.items()}
     if unknown := sorted(values.keys() - hints.keys()):
         raise InputError(f"{place}: unknown setting '{unknown[0]}'; the settings are {', '.join(hints)}")
     for field in dataclasses.fields(kind):

@@ -49,7 +49,7 @@ def frame_labels(
 ) -> np.ndarray:
     """Return (frames, features + 1): each feature's value, then the index in `table.whole_phones`.
 
-    The labels must be normalised. A frame takes the part that holds its centre; silence is UNLABELLED.
+    The labels must be normalized. A frame takes the part that holds its centre; silence is UNLABELLED.
     A stop is only a release if it follows its own closure, or everywhere with `closures_labelled`.
     """
     labels = np.full((len(centres), len(table.features) + 1), UNLABELLED, np.int32)

@@ -1,7 +1,7 @@
 """Turns dictionary pronunciations into strings of units, with the variants that phonological rules allow.
 
-A pronunciation is held as a string with one character a unit, so that one regular expression can rewrite a whole
-lexicon at once.
+A unit is its number in `Phonology.units`. Inside this module a pronunciation is text with one character a unit, so that
+one regular expression can rewrite a whole lexicon at once.
 """
 
 import re
@@ -10,18 +10,34 @@ from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple
 
+import numpy as np
+
 from afr.errors import InputError
 from afr.phonology.table import SILENCE, FeatureTable
 
-FIRST_CODE = 0x100  # the character of unit 0; no character from here on is special in a regular expression
+_FIRST_CODE = 0x100  # the character of unit 0; no character from here on is special in a regular expression
 MAX_READINGS = 8
+END = -1  # pads a row of units
+Units = tuple[int, ...]
 
 
 class Variant(NamedTuple):
-    """`units` holds one character a unit; `changes` counts the rules that made it."""
+    """`changes` counts the rules that made it."""
 
-    units: str
+    units: Units
     changes: int
+
+
+class Spellings(NamedTuple):
+    """A lexicon's variants as arrays: rows of units padded with END, each with its word and its number of rules."""
+
+    units: np.ndarray
+    words: np.ndarray
+    changes: np.ndarray
+
+
+def _units_of(text: str) -> Units:
+    return tuple(ord(code) - _FIRST_CODE for code in text)
 
 
 def _rewrite(text: str, rewrites: Sequence[tuple[re.Pattern[str], str]]) -> str:
@@ -39,7 +55,7 @@ class Phonology:
         """`trained` lists the units that a model knows; variants with other units are left out."""
         self.table = table
         self.units = [SILENCE, *table.rows]
-        self._codes = {unit: chr(FIRST_CODE + index) for index, unit in enumerate(self.units)}
+        self._codes = {unit: chr(_FIRST_CODE + index) for index, unit in enumerate(self.units)}
         stops = [parts for phone, parts in table.split.items() if parts[1] == phone]
         self.closures = {self.units.index(closure) for closure, _ in stops}
         self.releases = {self.units.index(release) for _, release in stops}
@@ -55,9 +71,6 @@ class Phonology:
         self._readings: dict[str, list[str]] = {}
         self.variants = lru_cache(50_000)(self._variants)
         self.identity = (repr(table), tuple(rules), max_changes, trained and tuple(trained))  # equal if variants are
-
-    def names(self, units: str) -> list[str]:
-        return [self.units[ord(code) - FIRST_CODE] for code in units]
 
     def _pattern(self, tokens: str, rule: str) -> str:
         codes = self._codes | {"#": "\n" + self._codes[SILENCE]}  # A word ends at a pause too.
@@ -90,13 +103,16 @@ class Phonology:
             raise InputError(f"the rule '{uneven[0]}' must put one phone in place of one")
 
         def rename(units: Sequence[int]) -> list[int]:
-            text = _rewrite("".join(chr(FIRST_CODE + unit) for unit in units), rewrites)
-            return [ord(code) - FIRST_CODE for code in text]
+            text = _rewrite("".join(chr(_FIRST_CODE + unit) for unit in units), rewrites)
+            return list(_units_of(text))
 
         return rename
 
-    def readings(self, symbol: str) -> list[str]:
-        """Return the unit strings that a dictionary's phone symbol stands for; none if the table lacks it."""
+    def readings(self, symbol: str) -> list[Units]:
+        """Return the units that a dictionary's phone symbol can stand for; none if the table lacks it."""
+        return [_units_of(text) for text in self._texts_of(symbol)]
+
+    def _texts_of(self, symbol: str) -> list[str]:
         if symbol not in self._readings:
             listed = self.table.dictionary.get(symbol.lower()) or self.table.dictionary.get(
                 self.table.plain_symbol(symbol).lower(), ()
@@ -107,21 +123,33 @@ class Phonology:
             self._readings[symbol] = ["".join(self._codes[part] for part in parts) for parts in usable]
         return self._readings[symbol]
 
-    def spell(self, pronunciation: Sequence[str]) -> list[str]:
-        """Return a pronunciation's unit strings before any rule."""
-        choices = [self._readings.get(symbol) or self.readings(symbol) for symbol in pronunciation]
+    def _spell(self, pronunciation: Sequence[str]) -> list[str]:
+        """Return a pronunciation's texts before any rule."""
+        choices = [self._readings.get(symbol) or self._texts_of(symbol) for symbol in pronunciation]
         return ["".join(parts) for parts in islice(product(*choices), MAX_READINGS)]
 
     def _variants(self, pronunciations: tuple[tuple[str, ...], ...]) -> list[Variant]:
-        return [Variant(units, count) for (_, units), count in self.expand([pronunciations]).items()]
+        """The first is the first pronunciation, unchanged."""
+        return [Variant(_units_of(text), count) for (_, text), count in self._expand([pronunciations]).items()]
 
-    def expand(self, pronunciations: Sequence[Sequence[Sequence[str]]]) -> dict[tuple[int, str], int]:
+    def spellings(self, pronunciations: Sequence[Sequence[Sequence[str]]]) -> Spellings:
+        """Return the variants of many words at once, given each word's pronunciations."""
+        changes = self._expand(pronunciations)
+        texts = [text for _, text in changes]
+        lengths = np.fromiter(map(len, texts), int)
+        units = np.full((len(texts), lengths.max()), END, np.int16)
+        codes = np.frombuffer("".join(texts).encode("utf-16-le"), "<u2")
+        units[np.arange(units.shape[1]) < lengths[:, None]] = codes - _FIRST_CODE
+        words = np.array([word for word, _ in changes], np.int32)
+        return Spellings(units, words, np.fromiter(changes.values(), np.int32))
+
+    def _expand(self, pronunciations: Sequence[Sequence[Sequence[str]]]) -> dict[tuple[int, str], int]:
         """Given each word's pronunciations, return the number of rules in every (word, units) that they allow.
 
         A rule applies at all its sites in a word or at none, and to the variants that earlier rules made.
         """
         changes = {
-            (word, units): 0 for word, own in enumerate(pronunciations) for one in own for units in self.spell(one)
+            (word, units): 0 for word, own in enumerate(pronunciations) for one in own for units in self._spell(one)
         }
         for rewrites in self._rules:
             open_to_change = [key for key, count in changes.items() if count < self._max_changes]

@@ -13,7 +13,6 @@ from afr.errors import InputError
 DATA = Path(__file__).parent / "data"
 ARTICULATORY = DATA / "articulatory.yaml"
 LANDMARKS = DATA / "landmarks.yaml"
-CMUDICT = DATA / "cmudict.dict.gz"
 SILENCE = "sil"
 
 IPA_STRESS = "ˈˌ"
@@ -107,7 +106,7 @@ class FeatureTable:
         """Tell whether labels are IPA, which they must be if the table's own names lack their non-ASCII letters."""
         return bool(self.ipa) and any(not label.isascii() and not self.find_phone(label) for label in labels)
 
-    def normalise(self, label: str, *, ipa: bool = False) -> str:
+    def normalize(self, label: str, *, ipa: bool = False) -> str:
         """Return a label as `phone` or `phone_mark_mark` in the table's spelling, or as SILENCE."""
         if (whole := self.find_phone(label)) == SILENCE or (whole and not ipa):
             return whole

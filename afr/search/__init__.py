@@ -1,1 +1,1 @@
-"""From posteriors to words, units and times."""
+"""From posteriors to hypotheses, on arrays and integer units."""

@@ -10,7 +10,7 @@ from itertools import groupby
 import numpy as np
 
 from afr.features.spectral import FRAME_SHIFT
-from afr.phonology.rules import FIRST_CODE, Phonology, Variant
+from afr.phonology.rules import Phonology, Units, Variant
 from afr.records import Interval
 from afr.search.graph import START, STATES, UnitGraph, segments
 
@@ -63,10 +63,9 @@ class WordGraph:
 
     def _word(self, variants: Sequence[Variant], word: int, sources: Sequence[int], cost: float = 0) -> list[int]:
         """Add a word, as noise if it has no variants, and return the nodes in which it can end."""
-        return [
-            self._chain([ord(code) - FIRST_CODE for code in units], word, sources, cost + _RULE_COST * changes)
-            for units, changes in variants
-        ] or [self._chain([self._noise], word, sources, cost)]
+        return [self._chain(units, word, sources, cost + _RULE_COST * changes) for units, changes in variants] or [
+            self._chain([self._noise], word, sources, cost)
+        ]
 
     def _finish(self, finals: Sequence[int]) -> None:
         edges = np.reshape(self._edges, (-1, 3))
@@ -119,7 +118,7 @@ def phone_intervals(
         if own[0].unit == len(phonology.units):
             intervals.append(_interval(own[0], own[-1], NOISE))
             continue
-        heard = "".join(chr(FIRST_CODE + one.unit) for one in own)
+        heard = tuple(one.unit for one in own)
         phones, owners = _phone_of_each_unit(heard, tuple(pronunciations[word]), phonology)
         for owner, pairs in groupby(zip(owners, own), lambda pair: pair[0]):
             members = [one for _, one in pairs]
@@ -129,11 +128,11 @@ def phone_intervals(
 
 @lru_cache(maxsize=50_000)
 def _phone_of_each_unit(
-    heard: str, pronunciations: tuple[tuple[str, ...], ...], phonology: Phonology
+    heard: Units, pronunciations: tuple[tuple[str, ...], ...], phonology: Phonology
 ) -> tuple[tuple[str, ...], list[int]]:
     """Return the pronunciation that the heard units come from, and the index in it of each."""
     phones = min(pronunciations, key=lambda one: _changes_to_reach(heard, (one,), phonology))
-    plain = phonology.spell(phones)[0]
+    plain = phonology.variants((phones,))[0].units
     sources = [index for index, phone in enumerate(phones) for _ in phonology.readings(phone)[0]]
     owners = []
     for _, first, end, heard_first, heard_end in SequenceMatcher(None, plain, heard, autojunk=False).get_opcodes():
@@ -146,6 +145,6 @@ def _phone_of_each_unit(
     return phones, owners
 
 
-def _changes_to_reach(heard: str, pronunciations: tuple[tuple[str, ...], ...], phonology: Phonology) -> float:
+def _changes_to_reach(heard: Units, pronunciations: tuple[tuple[str, ...], ...], phonology: Phonology) -> float:
     """Return the fewest rules that turn one of the pronunciations into the heard units."""
     return min((v.changes for v in phonology.variants(pronunciations) if v.units == heard), default=np.inf)

@@ -1,26 +1,26 @@
 """Scores words with a model's views: internal landmarks by some of them, transitions by the same or others."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
 from afr.errors import InputError
-from afr.phonology.rules import FIRST_CODE, Phonology
+from afr.phonology.rules import Spellings
 from afr.phonology.views import View
-from afr.search.tree import LandmarkScores, LexicalTree, pad_strings
+from afr.search.tree import LandmarkScores, LexicalTree
 
 
 @dataclass(frozen=True)
 class ScorerSettings:
-    """`model` names a landmark model, or with no views a judge of words. The numbers are tuned on dev.
+    """`model` names a landmark model, or with no views a rescorer of words. The numbers are tuned on dev.
 
     A score is the mean over the views of log posterior - prior_scale x log prior. Internal landmarks are weighed by
     `internal_weight`, transitions gain `crossing_bonus`, and each phonological rule costs `rule_cost`.
 
-    `familiarity_cost` is the share of a word's familiarity to the model that is taken off its score. It is not tuned:
-    a dev set of words that training never heard would always ask for more.
+    `internal_lm_weight` is the share of the model's own language model that is taken off a word's score. It is not
+    tuned: a dev set of words that training never heard would always ask for more.
     """
 
     model: str
@@ -31,25 +31,7 @@ class ScorerSettings:
     internal_weight: float = 0.25
     crossing_bonus: float = -1.0
     rule_cost: float = 0.5
-    familiarity_cost: float = 0.0
-
-
-@dataclass(frozen=True)
-class Spellings:
-    """A lexicon's variants as arrays: padded unit strings, each with its word and its number of rules."""
-
-    units: np.ndarray
-    words: np.ndarray
-    changes: np.ndarray
-
-    @staticmethod
-    def of(phonology: Phonology, pronunciations: Sequence[Sequence[tuple[str, ...]]]) -> "Spellings":
-        changes = phonology.expand(pronunciations)
-        return Spellings(
-            pad_strings([units for _, units in changes], FIRST_CODE),
-            np.array([word for word, _ in changes], np.int32),
-            np.fromiter(changes.values(), np.int32),
-        )
+    internal_lm_weight: float = field(default=0.0, metadata={"formerly": "familiarity_cost"})
 
 
 class ViewCombination:
@@ -75,7 +57,7 @@ class ViewCombination:
         self.all_pairs = np.argwhere(allowed)
 
     def tree(self, spellings: Spellings) -> LexicalTree:
-        return LexicalTree.build(spellings.units, spellings.words, spellings.changes, self.class_of_unit)
+        return LexicalTree.build(spellings, self.class_of_unit)
 
     def scores(
         self, log_posteriors: Callable[[str], np.ndarray], settings: ScorerSettings, landmarks: np.ndarray | None = None

@@ -7,13 +7,12 @@ import numpy as np
 
 from afr.compiled import kernel
 from afr.features.spectral import FRAME_SHIFT
-from afr.phonology.rules import FIRST_CODE, Phonology
+from afr.phonology.rules import Phonology, Units
 from afr.records import Interval
 from afr.search.graph import START, UnitGraph, segments
 from afr.search.tree import Ranking
 
 PAUSE = 0
-_DISCOUNT = 0.75
 
 
 @dataclass(frozen=True)
@@ -22,15 +21,6 @@ class SubwordSettings:
     language_weight: float = 2.0
     piece_bonus: float = 1.0
     beam: float = 25.0
-
-
-def bigram_log_probabilities(sequences: Sequence[Sequence[int]], size: int) -> np.ndarray:
-    """Return (size, size) interpolated Kneser-Ney estimates. Every sequence starts and ends with PAUSE."""
-    tokens = np.array([PAUSE, *(token for sequence in sequences for token in (*sequence, PAUSE))])
-    counts = np.bincount(tokens[:-1] * size + tokens[1:], minlength=size * size).reshape(size, size)
-    contexts = (counts > 0).sum(axis=0) + 1
-    kept = np.maximum(counts - _DISCOUNT, 0) / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    return np.log(kept + (1 - kept.sum(axis=1, keepdims=True)) * contexts / contexts.sum()).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -46,12 +36,14 @@ class SubwordDecoder:
         self, pieces: Sequence[tuple[str, ...]], bigram: np.ndarray, phonology: Phonology, settings: SubwordSettings
     ) -> None:
         self._pieces, self._names, self._beam = pieces, phonology.units, settings.beam
-        variants = {(PAUSE, chr(FIRST_CODE)): 0} | phonology.expand([[piece] if piece else [] for piece in pieces])
-        owners, strings, changes = zip(*((*key, count) for key, count in variants.items() if count <= 1))
+        variants: list[tuple[int, Units, int]] = [(PAUSE, (0,), 0)]
+        for number, piece in enumerate(pieces):
+            variants += [(number, *one) for one in phonology.variants((piece,) if piece else ()) if one.changes <= 1]
+        owners, strings, changes = zip(*variants)
         lengths = np.array([len(string) for string in strings])
         lasts = np.cumsum(lengths) - 1
         firsts = lasts - lengths + 1
-        self._units = [ord(code) - FIRST_CODE for code in "".join(strings)]
+        self._units = [unit for string in strings for unit in string]
         self._owners, self._firsts = np.repeat(owners, lengths), set(firsts.tolist())
         costs = (
             -settings.language_weight * bigram[np.ix_((PAUSE, *owners), owners)]
@@ -92,7 +84,7 @@ class Retriever:
 
     def _encode(self, phones: Sequence[str]) -> np.ndarray:
         """A two-part phone is known by its last part."""
-        return np.array([ord(self._phonology.readings(phone)[0][-1]) - FIRST_CODE for phone in phones], np.int64)
+        return np.array([self._phonology.readings(phone)[0][-1] for phone in phones], np.int64)
 
     def rank(self, phones: Sequence[str], count: int) -> Ranking:
         distances = np.full(self._words[-1] + 1, np.inf)

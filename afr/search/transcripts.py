@@ -7,16 +7,14 @@ from itertools import groupby
 import numpy as np
 
 from afr.features.spectral import FRAME_SHIFT
-from afr.models.runtime import FRAMES, Network, without_padding
 from afr.phonology.rules import Phonology
-from afr.records import Interval
+from afr.records import Interval, Pronunciations
 from afr.search.alignment import Aligned, TranscriptGraph, by_word, phone_intervals, word_intervals
 from afr.search.graph import STATES
 from afr.search.mismatches import Review
 from afr.search.untidy import Token
 from afr.search.word_edges import as_transcribed
 
-Pronunciations = Sequence[tuple[str, ...]]
 _PRIOR_SCALE = 0.25
 _LOWEST = -12.0  # no one frame can rule a path out
 _BEAM = 300.0
@@ -35,14 +33,14 @@ class WordTimes:
     doubts: list[Interval]
 
 
-def frame_scores(network: Network, hidden: Iterable[np.ndarray], frames: int) -> np.ndarray:
+def frame_scores(log_posteriors: Iterable[np.ndarray], log_priors: np.ndarray) -> np.ndarray:
     """Return (frames, columns) for a UnitGraph, relative to each frame's best. The last unit is any speech at all."""
-    priors, pieces = network.arrays[f"{FRAMES}.log_priors"], []
-    for chunk in hidden:
-        scores = np.maximum(network.frame_log_posteriors(chunk), _LOWEST) - _PRIOR_SCALE * np.maximum(priors, -8)
+    pieces = []
+    for piece in log_posteriors:
+        scores = np.maximum(piece, _LOWEST) - _PRIOR_SCALE * np.maximum(log_priors, -8)
         scores[:, :STATES] = scores[:, 1:2]  # Silence has no thirds.
         pieces.append(with_any_speech(scores - scores.max(axis=1, keepdims=True)).astype(np.float16))
-    return without_padding(np.concatenate(pieces), frames)
+    return np.concatenate(pieces)
 
 
 def with_any_speech(scores: np.ndarray) -> np.ndarray:

@@ -5,16 +5,15 @@ loop of classes bounds what any path can still gain, so a branch is left only wh
 best words.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from afr.compiled import kernel
+from afr.phonology.rules import END, Spellings
 
 NO_BEAM = 1e9
-_END = 255  # pads a row of classes
 _LOWEST = np.float32(-1e30)
 _FIRST_LEAD = 2.0  # a first guess at how far the free loop beats the best word
 _TOLERANCE = 0.02  # covers the rounding by which the forward and backward sums differ
@@ -71,15 +70,6 @@ class Ranking:
         )
 
 
-def pad_strings(strings: Sequence[str], first_code: int) -> np.ndarray:
-    """Return strings of at most 255 different characters as a (strings, longest) matrix of codes, padded with 255."""
-    lengths = np.fromiter(map(len, strings), int)
-    padded = np.full((len(strings), lengths.max()), _END, np.uint8)
-    codes = np.frombuffer("".join(strings).encode("utf-16-le"), "<u2")
-    padded[np.arange(padded.shape[1]) < lengths[:, None]] = codes - first_code
-    return padded
-
-
 class LexicalTree:
     """Entry i spells `words[i]` as `strings[i]`, after `changes[i]` phonological rules. Equal strings share a leaf.
 
@@ -93,13 +83,11 @@ class LexicalTree:
         self.pairs = np.argwhere(seen.T)[:, ::-1].copy()  # by target, so that successive updates are independent
 
     @staticmethod
-    def build(units: np.ndarray, words: np.ndarray, changes: np.ndarray, class_of_unit: np.ndarray) -> "LexicalTree":
+    def build(spellings: Spellings, class_of_unit: np.ndarray) -> "LexicalTree":
         """In a string, unit 0 is a pause; its class must not be 0, the silence around the string."""
-        mapping = np.full(_END + 1, _END, np.uint8)
-        mapping[: len(class_of_unit)] = class_of_unit
-        strings = mapping[units]
-        order = np.argsort((strings + 1).view(f"S{strings.shape[1]}").ravel(), kind="stable")  # padding wraps to 0
-        return LexicalTree(strings[order], words[order], changes[order], int(class_of_unit[0]))
+        strings = np.append(class_of_unit, END).astype(np.int16)[spellings.units]  # END indexes itself.
+        order = np.lexsort(strings.T[::-1])
+        return LexicalTree(strings[order], spellings.words[order], spellings.changes[order], int(class_of_unit[0]))
 
     def __len__(self) -> int:
         return len(self._nodes[0])
@@ -145,7 +133,7 @@ def _grow(strings: np.ndarray, pause: int) -> tuple[np.ndarray, np.ndarray, np.n
     """Return, in depth-first order, each node's class, depth, end of subtree and first entry, and the pairs used."""
     most, largest = 0, 0
     for code in strings.ravel():
-        if code != _END:
+        if code != END:
             most, largest = most + 1, max(largest, code)
     labels, depths = np.empty(most, np.int32), np.empty(most, np.int32)
     ends, entries = np.empty(most, np.int32), np.empty(most + 1, np.int32)
@@ -158,7 +146,7 @@ def _grow(strings: np.ndarray, pause: int) -> tuple[np.ndarray, np.ndarray, np.n
         for level in range(shared, depth):
             ends[path[level]] = count
         depth = shared
-        while depth < len(string) and string[depth] != _END:
+        while depth < len(string) and string[depth] != END:
             seen[string[depth - 1] if depth else 0, string[depth]] = True
             if depth and string[depth - 1] == pause:
                 seen[string[depth - 2] if depth > 1 else 0, string[depth]] = True

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from afr.features.speech import runs_of
-from afr.phonology.rules import FIRST_CODE, Phonology, Variant
+from afr.phonology.rules import Phonology, Variant
 from afr.search.alignment import GAP, PAUSE_COST, Aligned, WordGraph
 from afr.search.anchors import find_anchors
 from afr.search.graph import START, STATES, Shortcuts, last_state
@@ -77,8 +77,8 @@ class UntidyGraph(WordGraph):
 
     def _plain_units(self, token: Token) -> list[int]:
         """Return the token's likeliest units, less closures, which are often too short to be heard."""
-        codes = "".join(self._variants[word][0].units for word in token.readings[0] if self._variants[word])
-        return [unit for code in codes if (unit := ord(code) - FIRST_CODE) not in self._phonology.closures]
+        words = [self._variants[word][0].units for word in token.readings[0] if self._variants[word]]
+        return [unit for units in words for unit in units if unit not in self._phonology.closures]
 
     def _anchors(self, scores: np.ndarray, spelled: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
         """Return frames, and the tokens that are spoken at them."""

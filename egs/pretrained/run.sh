@@ -17,7 +17,7 @@ sources='' sound_font=/usr/share/sounds/sf2/FluidR3_GM.sf2 path_options="sources
 # shellcheck source=utils/recipe.sh
 . "$recipe/utils/recipe.sh"
 [ -n "$sources" ] || usage_error "--sources is needed"
-cmudict=$AFR_ROOT/afr/phonology/data/cmudict.dict.gz
+cmudict=$AFR_ROOT/afr/language/english/data/cmudict.dict.gz
 
 if stage 0 "prepare the corpus at 16 kHz, with stress in the lexicon"; then
   "$local/prepare_words.py" "${jobs[@]}" --rate 16000 --lexicon "$cmudict" open "$link" "$sets"
@@ -63,13 +63,11 @@ if stage 6 "tune the decoder and its rejection"; then
 fi
 
 if [ "$install" = true ] && stage 7 "install the model in the package"; then
-  shipped=$AFR_ROOT/afr/pretrained/english
-  mkdir -p "$shipped"/{speller,detector}
-  cp -R "$exp/english"/* "$shipped"
-  cp "$exp/speller"/* "$shipped/speller"
-  cp "$exp/detector"/* "$shipped/detector"
+  english=$AFR_ROOT/afr/language/english/data
+  cp -R "$exp/english"/* "$AFR_ROOT/afr/pretrained/english"
+  cp "$exp/speller"/{g2p.json,trunk.onnx,heads.npz} "$english/g2p"
   cut -d ' ' -f 2- "$sets/train/text" | tr ' ' '\n' | LC_ALL=C sort | uniq -c | LC_ALL=C sort -s -k 1,1nr |
-    awk '{print $2}' >"$shipped/common_words.txt"
+    awk '{print $2}' >"$english/common_words.txt"
 fi
 
 if stage 8 "measure the model on other voices and untidy input"; then

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from afr.recipe.frames import PHONE, read_frames, read_labelled_set, read_tasks, task_columns
+from afr.workflow.frames import PHONE, read_frames, read_labelled_set, read_tasks, task_columns
 from local.benchmark.measure import Inputs, Row, seconds_of, time_function
 
 K = 200
@@ -18,9 +18,9 @@ def search(engine: str, path: str) -> tuple[float, str]:
     """Build an index and search it."""
     import faiss
 
-    from afr.models.approximate import ApproximateIndex
-    from afr.models.neighbours import NeighbourIndex
-    from afr.models.voting import vote
+    from afr.classifiers.approximate import ApproximateIndex
+    from afr.classifiers.neighbours import NeighbourIndex
+    from afr.classifiers.voting import vote
 
     points, queries, labels, truth = np.load(path).values()
     NeighbourIndex(points[:1000]).search(queries[:10], 5)  # loads the compiled code
@@ -48,7 +48,7 @@ def search(engine: str, path: str) -> tuple[float, str]:
 def train_epoch(engine: str, path: str) -> tuple[float, str]:
     import torch
 
-    from afr.models.mlp import MlpClassifier
+    from afr.classifiers.mlp import MlpClassifier
 
     points, queries, labels, truth = np.load(path).values()
     MlpClassifier(8, rates=[1]).fit(points[:500], labels[:500, 0])  # PyTorch loads parts of itself on first use.
@@ -63,11 +63,11 @@ def train_epoch(engine: str, path: str) -> tuple[float, str]:
         for own in torch.from_numpy(labels.T).long():
             layers = torch.nn.Linear(inputs.shape[1], HIDDEN), torch.nn.Linear(HIDDEN, int(own.max()) + 1)
             networks.append(network := torch.nn.Sequential(layers[0], torch.nn.Sigmoid(), layers[1]))
-            optimiser = torch.optim.AdamW(network.parameters(), 0.003)
+            optimizer = torch.optim.AdamW(network.parameters(), 0.003)
             for rows in torch.randperm(len(inputs)).split(BATCH):
-                optimiser.zero_grad()
+                optimizer.zero_grad()
                 torch.nn.functional.cross_entropy(network(inputs[rows]), own[rows]).backward()
-                optimiser.step()
+                optimizer.step()
         seconds, tested = time.perf_counter() - started, torch.from_numpy((queries - mean) / deviation)
         decisions = [network(tested).argmax(dim=1).numpy() for network in networks]
     rate = 4 * points.size * HIDDEN * labels.shape[1] / seconds / 1e9

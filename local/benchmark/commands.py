@@ -13,9 +13,12 @@ import numpy as np
 import afr
 from afr.io.audio import read_audio, write_wav
 from afr.io.datadir import Utterance, read_data_dir, write_data_dir
-from afr.io.lexicon import Lexicon, look_up, read_lexicon, without_stress
+from afr.io.lexicon import read_lexicon
 from afr.io.text import write_lines
 from afr.io.textgrid import read_textgrid
+from afr.language.english.dictionary import look_up
+from afr.language.lexicon import without_stress
+from afr.records import Lexicon
 from local.benchmark.measure import AFR, ROOT, Inputs, Row, Timing, error_rate, seconds_of, time_command, time_function
 from local.benchmark.timit import boundary_accuracy, feature_f1, our_decisions, read_sample
 

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
+from afr.calls import recognize
 from afr.io.archive import read_archive
 from afr.io.audio import read_audio
 from afr.io.datadir import read_data_dir, read_map, write_data_dir
 from afr.io.lexicon import read_lexicon
 from afr.io.text import read_text, write_lines
-from afr.phonology.spoken import fold
-from afr.recognizer import load_word_list, recognize
+from afr.language.spelling import fold
+from afr.model import load_model
 from local.benchmark.measure import ROOT, Inputs, Row, Timing, error_rate, seconds_of, time_command, time_function
 from local.kaldi.lang import write_one_word_graph
 from local.kaldi.programs import Kaldi, search_path
@@ -77,17 +78,17 @@ def hear_words(model: str, sets: str) -> tuple[float, str]:
     if model == WHISPER:
         import transformers
 
-        from afr.features.hub import WEIGHTS
-        from afr.features.pretrained import load_part
+        from afr.acoustic.hub import WEIGHTS
+        from afr.acoustic.pretrained import load_part
 
         processor = load_part(transformers.WhisperProcessor, model, ["preprocessor_config.json", "tokenizer.json"])
         network = load_part(transformers.WhisperForConditionalGeneration, model, [WEIGHTS, "generation_config.json"])
     else:
-        from afr.features.encoder import load_pretrained
-        from afr.io.decoder import read_recogniser
+        from afr.acoustic.encoder import load_pretrained
+        from afr.io.model import ModelFolder
 
-        for judge in read_recogniser(Path(model)).settings.judges.values():
-            load_pretrained(judge).score_words(np.zeros(8000, np.float32), ["a"], 0)
+        for rescorer in ModelFolder(model).tuning().settings.rescorers.values():
+            load_pretrained(rescorer).score_words(np.zeros(8000, np.float32), ["a"], 0)
     hear = whisper if model == WHISPER else ours
     hear(utterances[0].source)
     started = time.perf_counter()
@@ -97,8 +98,8 @@ def hear_words(model: str, sets: str) -> tuple[float, str]:
 
 
 def prepare_list(model: str, lexicon: str) -> tuple[float, str]:
-    load_word_list(["yes"], None, model)  # loads the compiled code
-    return seconds_of(lambda: load_word_list(None, lexicon, model)), ""
+    load_model(model).word_list(["yes"])  # loads the compiled code
+    return seconds_of(lambda: load_model(model).word_list(None, lexicon)), ""
 
 
 def build_graph(exp: str, lexicon: str, scratch: str) -> tuple[float, str]:

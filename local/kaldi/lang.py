@@ -4,8 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from afr.io.lexicon import Lexicon
 from afr.io.text import read_lines, write_lines
+from afr.records import Lexicon
 from local.kaldi.programs import Kaldi
 
 POSITIONS = ("_B", "_E", "_I", "_S")

@@ -19,7 +19,7 @@ class NnetSize:
     epochs: int = 12
 
 
-def initialise(kaldi: Kaldi, inputs: int, outputs: int, size: NnetSize) -> None:
+def initialize(kaldi: Kaldi, inputs: int, outputs: int, size: NnetSize) -> None:
     """Write final.nnet with random weights."""
     widths, layers = [inputs, *size.hidden, outputs], []
     for number, (before, after) in enumerate(pairwise(widths), 1):

@@ -74,7 +74,7 @@ split:
 
 silence: "sil h# ? pau epi sp spn nsn <sil> <unk>"
 
-# Written after the phone, as in ih_n_cr. Only nasalisation changes a value, which matches the paper's chance errors.
+# Written after the phone, as in ih_n_cr. Only nasalization changes a value, which matches the paper's chance errors.
 diacritics:
   n: {VEL: open}
   "vl vd cr fr ap epi tr gl on co ! # ?": {}

@@ -1,14 +1,14 @@
-judges: {whisper: openai/whisper-small, wav2vec: facebook/wav2vec2-base-960h}
+rescorers: {whisper: openai/whisper-small, wav2vec: facebook/wav2vec2-base-960h}
 
 scorers:
   features: {model: fast, internal: manner place voicing, transition: manner place voicing}
   detailed: {model: fast, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 1,
-    familiarity_cost: 0.3}
+    internal_lm_weight: 0.3}
   deep: {model: deep, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 1,
-    familiarity_cost: 0.3}
+    internal_lm_weight: 0.3}
   mild: {model: mild, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 1,
-    familiarity_cost: 0.3}
-  whisper: {model: whisper, familiarity_cost: 0.8}
+    internal_lm_weight: 0.3}
+  whisper: {model: whisper, internal_lm_weight: 0.8}
   wav2vec: {model: wav2vec}
 
 # Each stage runs only if the one before it is unsure.

@@ -1,11 +1,11 @@
 scorers:
   features: {model: fast, internal: manner place voicing, transition: manner place voicing}
   detailed: {model: fast, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 1,
-    familiarity_cost: 0.3}
+    internal_lm_weight: 0.3}
   deep: {model: deep, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 1,
-    familiarity_cost: 0.3}
+    internal_lm_weight: 0.3}
   mild: {model: mild, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 1,
-    familiarity_cost: 0.3}
+    internal_lm_weight: 0.3}
 
 systems:
   fast_exhaustive: [{scorers: detailed, exhaustive: true}]

@@ -1,4 +1,4 @@
-# Analyses, aligns, and is the first to hear every word.
+# Analyzes, aligns, and is the first to hear every word.
 epochs: 70
 learning_rate: 0.005
 weight_decay: 0.1

@@ -1,1 +1,1 @@
-judges: {whisper: openai/whisper-tiny}
+rescorers: {whisper: openai/whisper-tiny}

@@ -1,0 +1,1 @@
+"""From features to posteriors. Only a pretrained encoder needs PyTorch."""

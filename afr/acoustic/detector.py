@@ -1,0 +1,63 @@
+"""Tells speech from music, tones and noise, with a small sequence network."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from afr.acoustic.cards import FrontEnd
+from afr.acoustic.weights import Runner, Weights
+from afr.features.spectral import FRAME_SHIFT, SpectralSettings, compute_features
+from afr.features.speech import (
+    DETECTOR_INPUT_REACH,
+    DIGITAL_SILENCE,
+    detector_input,
+    loudness,
+    other_sounds,
+    silence,
+    speech_frames,
+)
+
+_CHUNK = 6000  # frames
+_PADDING = 20  # frames of digital silence at each end, as in training
+_FOR_ENCODERS = SpectralSettings("fbank", 16000, 52)
+
+
+class Heard(NamedTuple):
+    """A network's features of a recording's speech alone, and each 10 ms frame's probability of being speech."""
+
+    features: np.ndarray
+    speech: np.ndarray
+
+
+class SpeechDetector:
+    """`reach` counts the steps on either side that can affect a step."""
+
+    def __init__(self, weights: Weights, reach: int) -> None:
+        self._runner, self._context = Runner(weights), 2 * reach + DETECTOR_INPUT_REACH
+
+    def probabilities(self, filterbanks: np.ndarray, settings: SpectralSettings) -> np.ndarray:
+        """Return, for each frame, the probability that it is speech and is not drowned by another sound."""
+        frames, pieces = len(filterbanks), []
+        for first in range(0, frames, _CHUNK):
+            start = max(first - self._context, 0)
+            piece = filterbanks[start : first + _CHUNK + self._context]
+            padded = np.full((len(piece) + 2 * _PADDING + len(piece) % 2, settings.bins), DIGITAL_SILENCE, np.float32)
+            padded[_PADDING : _PADDING + len(piece)] = piece
+            logits = self._runner.frame_logits(self._runner.hidden(detector_input(padded, settings)))[:, 0]
+            pieces.append(logits[_PADDING + first - start :][: min(_CHUNK, frames - first)])
+        return 1 / (1 + np.exp(-np.concatenate(pieces).clip(-30, 30)))
+
+    def hear(self, front_end: FrontEnd, samples: np.ndarray, *, assume_speech: bool = False) -> Heard:
+        """Silence all other sounds. With `assume_speech`, a recording in which none is found stays as it is."""
+        settings = _FOR_ENCODERS if front_end.is_encoder else front_end.spectral
+        filterbanks = compute_features(samples, settings)
+        probabilities = self.probabilities(filterbanks, settings)
+        speech = speech_frames(probabilities)
+        stretches = other_sounds(loudness(filterbanks, settings), speech) if speech.any() or not assume_speech else []
+        if not front_end.is_encoder:
+            silence(filterbanks, stretches)
+            return Heard(filterbanks, probabilities)
+        samples, shift = samples.copy(), round(FRAME_SHIFT * front_end.rate)
+        for first, end in stretches:
+            samples[first * shift : end * shift] = 0
+        return Heard(front_end.features(samples), probabilities)

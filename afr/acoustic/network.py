@@ -1,0 +1,83 @@
+"""A trained sequence network at work: from features to log posteriors, without PyTorch."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from afr.acoustic.cards import NetworkCard
+from afr.acoustic.recording import Recording
+from afr.acoustic.weights import FRAMES, Runner, Weights, log_softmax
+from afr.features.level import network_input, relative_to_level
+from afr.phonology.rules import Phonology
+from afr.phonology.table import FeatureTable
+from afr.phonology.views import View
+
+PADDING_STEPS = 5  # of digital silence at each end, where a tightly cut word can begin and end
+_CHUNK_STEPS = 3000
+
+
+class Network:
+    def __init__(self, card: NetworkCard, weights: Weights, table: FeatureTable) -> None:
+        self.card, self.weights, self.table, self.front_end = card, weights, table, card.front_end
+        arrays = weights.arrays
+        names = [name.removesuffix(".classes") for name in arrays if name.endswith(".classes")]
+        self.views = {name: View(arrays[f"{name}.classes"], arrays[f"{name}.log_priors"]) for name in names}
+        self._runner = Runner(weights)
+
+    @cached_property
+    def phonology(self) -> Phonology:
+        phone_set = self.card.phone_set
+        return Phonology(self.table, phone_set.rules, phone_set.max_changes, phone_set.units)
+
+    @property
+    def frame_log_priors(self) -> np.ndarray:
+        return self.weights.arrays[f"{FRAMES}.log_priors"]
+
+    def hidden_chunks(self, features: np.ndarray) -> Iterator[np.ndarray]:
+        """Yield (steps, width) pieces of the trunk's output, PADDING_STEPS included, with no seam between them."""
+        stride = 1 if self.front_end.is_encoder else 2
+        steps, start = -(-len(features) // stride) + 2 * PADDING_STEPS, stride * PADDING_STEPS
+        inputs = np.zeros((stride * steps, features.shape[1]), np.float32)
+        inputs[start : start + len(features)] = features if stride == 1 else network_input(relative_to_level(features))
+        for first in range(0, steps, _CHUNK_STEPS):
+            before = min(first, self.card.reach)
+            piece = inputs[stride * (first - before) : stride * (first + _CHUNK_STEPS + self.card.reach)]
+            yield self._runner.hidden(piece)[before : before + _CHUNK_STEPS]
+
+    def hidden(self, features: np.ndarray) -> np.ndarray:
+        return np.concatenate(list(self.hidden_chunks(features)))
+
+    def encode(self, recording: Recording) -> np.ndarray:
+        return self.hidden(recording.heard(self.front_end).features)
+
+    def view_log_posteriors(self, hidden: np.ndarray, view: str) -> np.ndarray:
+        """Return (classes, steps) for the recording's own steps and the one after them."""
+        return log_softmax(self._runner.logits(hidden[PADDING_STEPS : 1 - PADDING_STEPS], view), axis=0)
+
+    def frame_log_posteriors(self, hidden: Iterable[np.ndarray], frames: int) -> Iterator[np.ndarray]:
+        """Yield (frames, classes) pieces for a recording's own 10 ms frames, given the pieces of its `hidden` steps."""
+        first = -2 * PADDING_STEPS
+        for chunk in hidden:
+            own = self._runner.frame_logits(chunk)[max(-first, 0) : max(frames - first, 0)]
+            first += 2 * len(chunk)
+            if len(own):
+                yield log_softmax(own)
+
+    def task_posteriors(self, frame_log_posteriors: np.ndarray) -> dict[str, np.ndarray]:
+        """Return each task's (frames, values)."""
+        classes, found = np.exp(frame_log_posteriors), {}
+        for name, task in self.card.tasks.items():
+            values = classes @ np.eye(len(task.values), dtype=np.float32)[list(task.of_class)]
+            found[name] = values if task.temperature == 1 else tempered(values, task.temperature)
+        return found
+
+    def classify(self, features: np.ndarray, frames: int) -> dict[str, np.ndarray]:
+        """Return each task's (frames, values) for a whole utterance."""
+        pieces = self.frame_log_posteriors(self.hidden_chunks(features), frames)
+        return self.task_posteriors(np.concatenate(list(pieces)))
+
+
+def tempered(posteriors: np.ndarray, temperature: float) -> np.ndarray:
+    powers = np.maximum(posteriors, 1e-12) ** np.float32(1 / temperature)
+    return powers / powers.sum(axis=1, keepdims=True)

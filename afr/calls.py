@@ -1,0 +1,68 @@
+"""Each of a model's methods as one call."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from afr.io.model import DEFAULT_MODEL
+from afr.model import Model, load_model
+from afr.tasks.analysis import Analysis
+from afr.tasks.arguments import Audio, PathLike
+
+if TYPE_CHECKING:
+    from afr.tasks.alignment import Alignment
+    from afr.tasks.recognition import Recognition
+
+
+def analyze(audio: Audio, *, sample_rate: int | None = None, model: PathLike | Model = DEFAULT_MODEL) -> Analysis:
+    """Call `Model.analyze`, which describes the arguments, on `load_model(model)`.
+
+    Example:
+        >>> afr.analyze("clips/month.wav").values["VEL"]
+        ['closed', 'open', 'sil']
+    """
+    return load_model(model).analyze(audio, sample_rate=sample_rate)
+
+
+def align(
+    audio: Audio,
+    text: str,
+    *,
+    sample_rate: int | None = None,
+    lexicon: PathLike | None = None,
+    model: PathLike | Model = DEFAULT_MODEL,
+) -> "Alignment":
+    """Call `Model.align`, which describes the arguments, on `load_model(model)`.
+
+    Example:
+        >>> afr.align("clips/month.wav", "September").phones[0].label
+        'S'
+    """
+    return load_model(model).align(audio, text, sample_rate=sample_rate, lexicon=lexicon)
+
+
+def recognize(
+    audio: Audio,
+    words: Sequence[str] | PathLike | None = None,
+    *,
+    sample_rate: int | None = None,
+    lexicon: PathLike | None = None,
+    nbest: int = 1,
+    reject: bool = True,
+    min_confidence: float | None = None,
+    model: PathLike | Model = DEFAULT_MODEL,
+) -> "Recognition":
+    """Call `Model.recognize`, which describes the arguments, on `load_model(model)`.
+
+    Example:
+        >>> afr.recognize("clips/month.wav", ["yes", "no"]).word is None
+        True
+    """
+    return load_model(model).recognize(
+        audio,
+        words,
+        sample_rate=sample_rate,
+        lexicon=lexicon,
+        nbest=nbest,
+        reject=reject,
+        min_confidence=min_confidence,
+    )

@@ -1,0 +1,1 @@
+"""The first paper's classifiers: k-NN and the MLP."""

@@ -1,0 +1,118 @@
+"""The first paper's multilayer perceptron as a scikit-learn estimator."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from afr.acoustic.precision import has_bfloat16
+from afr.learning.loop import cross_entropy, fixed_schedule, halving_schedule, train
+
+_CHUNK = 4096
+_MIN_STEPS = 50  # Small data sets get small batches, so that an epoch still learns something.
+
+
+class MlpClassifier(ClassifierMixin, BaseEstimator):
+    """One sigmoid layer and a softmax, on standardized inputs.
+
+    The rate halves once the held-out error stalls, and the best epoch is kept. `rates_` records the schedule up
+    to that epoch; pass it as `rates` to repeat it on more data, with nothing held out.
+    """
+
+    def __init__(
+        self,
+        hidden_units: int = 256,
+        *,
+        learning_rate: float = 0.006,
+        batch_size: int = 512,
+        max_epochs: int = 16,
+        rates: Sequence[float] | None = None,
+        random_state: int | None = 0,
+        device: str = "cpu",
+    ) -> None:
+        self.hidden_units = hidden_units
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.max_epochs = max_epochs
+        self.rates = rates
+        self.random_state = random_state
+        self.device = device
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, X_val: ArrayLike | None = None, y_val: ArrayLike | None = None
+    ) -> "MlpClassifier":
+        """Train, holding out (X_val, y_val), or else a random tenth of 1,000 rows or more."""
+        frames, labels = validate_data(self, X, y, dtype=np.float32)
+        check_classification_targets(labels)
+        self.classes_, targets = np.unique(labels, return_inverse=True)
+        seed = int(check_random_state(self.random_state).randint(1 << 30))
+        if X_val is None and self.rates is None:
+            held = np.random.default_rng(seed).random(len(frames)) < (0.1 if len(frames) >= 1000 else 0)
+            X_val, y_val = (frames[held], labels[held]) if held.any() else (frames, labels)
+            frames, targets = frames[~held], targets[~held]
+        sample = frames[:: max(1, len(frames) // 20_000)]
+        self.mean_, self.scale_ = sample.mean(axis=0), 1 / np.maximum(sample.std(axis=0), 1e-6)
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            self._train(frames, targets, X_val, y_val, seed)
+        return self
+
+    def _train(
+        self, frames: np.ndarray, targets: np.ndarray, X_val: ArrayLike | None, y_val: ArrayLike | None, seed: int
+    ) -> None:
+        hidden, output = layers = torch.nn.ModuleList(
+            [
+                torch.nn.Linear(frames.shape[1], self.hidden_units),
+                torch.nn.Linear(self.hidden_units, len(self.classes_)),
+            ]
+        ).to(self.device)
+        dtype = torch.bfloat16 if has_bfloat16(self.device) else torch.float32
+        inputs = torch.empty(frames.shape, dtype=dtype, device=self.device)
+        for first in range(0, len(frames), _CHUNK):
+            inputs[first : first + _CHUNK] = torch.from_numpy(
+                (frames[first : first + _CHUNK] - self.mean_) * self.scale_
+            )
+        wanted = torch.tensor(targets, device=self.device)
+        batch = max(1, min(self.batch_size, len(frames) // _MIN_STEPS))
+
+        def losses(_: int) -> Iterator[torch.Tensor]:
+            for rows in torch.randperm(len(frames)).to(self.device).split(batch)[: len(frames) // batch]:
+                with torch.autocast(self.device, dtype, enabled=dtype != torch.float32):
+                    logits = output(hidden(inputs.index_select(0, rows)).sigmoid_())
+                yield cross_entropy(logits, wanted[rows])
+
+        def measure() -> float:
+            self.weights_ = [parameter.detach().cpu().numpy() for parameter in layers.parameters()]
+            return 0.0 if X_val is None else float(np.mean(self.predict(X_val) != y_val))
+
+        tuning = self.rates is None
+        schedule = halving_schedule(self.max_epochs) if self.rates is None else fixed_schedule(self.rates)
+        optimizer = torch.optim.AdamW(layers.parameters(), self.learning_rate, weight_decay=0.05, fused=True)
+        errors = train(
+            layers, [optimizer], losses, len(frames) // batch, schedule, measure=measure if tuning else None, seed=seed
+        )
+        self.n_iter_ = len(errors)
+        kept = len(errors) - int(np.argmin(errors[::-1])) if tuning else len(errors)
+        self.rates_ = [schedule(errors[:epoch], 0) for epoch in range(kept)]
+        self.held_out_error_ = measure()
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Return (rows, classes) posteriors, in the order of `classes_`."""
+        check_is_fitted(self)
+        frames = validate_data(self, X, dtype=[np.float32, np.float64], reset=False)
+        first_weights, first_bias, second_weights, second_bias = self.weights_
+        logits = np.empty((len(frames), len(self.classes_)))
+        for first in range(0, len(frames), _CHUNK):
+            hidden = ((frames[first : first + _CHUNK] - self.mean_) * self.scale_) @ first_weights.T + first_bias
+            torch.from_numpy(hidden).sigmoid_()
+            logits[first : first + _CHUNK] = hidden @ second_weights.T + second_bias
+        return torch.from_numpy(logits).softmax(dim=1).numpy()
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]

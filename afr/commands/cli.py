@@ -1,0 +1,96 @@
+"""The `afr` command's arguments. It imports nothing heavy until they are known to be right."""
+
+import argparse
+import atexit
+import gc
+import importlib
+import os
+from pathlib import Path
+
+from afr.errors import run_command
+from afr.workflow.options import positive
+
+FORMATS = ("textgrid", "csv", "ark", "png")
+
+
+def _formats(text: str) -> list[str]:
+    chosen = text.lower().replace(",", " ").split()
+    if not chosen or not set(chosen) <= set(FORMATS):
+        raise argparse.ArgumentTypeError(f"expected some of {','.join(FORMATS)}")
+    return chosen
+
+
+def probability(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError(f"expected a probability from 0 to 1, found '{text}'")
+    return float(text)
+
+
+class _PrintVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib import metadata  # Only here: it would slow down every other call.
+
+        print(f"afr {metadata.version('afr')}")
+        parser.exit()
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "afr", description="Hear how speech is made, align transcripts and recognize words."
+    )
+    parser.add_argument("--version", action=_PrintVersion, nargs=0, help="print the version and exit")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, purpose: str, example: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=purpose, description=purpose, epilog=f"example: afr {name} {example}")
+        if name != "recipe":
+            command.add_argument(
+                "audio", metavar="AUDIO", type=Path, nargs="+", help="file, folder or Kaldi data directory"
+            )
+            command.add_argument(
+                "--model", default="english", metavar="NAME_OR_DIR", help="english, or a recipe's model"
+            )
+            command.add_argument("--jobs", type=positive, metavar="N", help="files at a time (default: one a core)")
+        if name in ("analyze", "align"):
+            command.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for the results")
+        if name in ("align", "recognize"):
+            command.add_argument(
+                "--lexicon", type=Path, metavar="FILE", help="pronunciations that override the dictionary"
+            )
+        return command
+
+    analyze = add(
+        "analyze", "Find articulatory features, manner, place, voicing and phones.", "recordings --out results"
+    )
+    analyze.add_argument("--format", type=_formats, default=["textgrid"], help=f"some of {','.join(FORMATS)}")
+    analyze.add_argument("--intervals", type=Path, metavar="TEXTGRID_OR_DIR", help="average over your own intervals")
+    analyze.add_argument("--tier", metavar="NAME", help="the tier that holds those intervals")
+    align = add(
+        "align", "Find the times of a transcript's words and phones.", 'a.wav --text "Hello, world." --out results'
+    )
+    align.add_argument(
+        "--text", metavar="WORDS_OR_FILE", help="the transcript (default: STEM.txt or STEM.lab beside the audio)"
+    )
+    recognize = add("recognize", "Tell which word of a list each recording holds.", "recordings --words list.txt")
+    recognize.add_argument("--words", type=Path, metavar="FILE", help="one word or phrase a line (default: all)")
+    recognize.add_argument("--nbest", type=positive, default=1, metavar="N", help="rows for each recording")
+    recognize.add_argument("--reject", choices=("true", "false"), default="true", help="reject speech outside the list")
+    recognize.add_argument(
+        "--min-confidence", type=probability, metavar="P", help="reject a word whose confidence is below P"
+    )
+    recipe = add("recipe", "Write a runnable copy of a recipe.", "stp my_experiment")
+    recipe.add_argument("name", choices=("stp", "phonebook"))
+    recipe.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")
+    return parser
+
+
+def main() -> None:
+    parser = build_parser()
+    args = parser.parse_args()
+    if args.command == "analyze" and (args.intervals is None) != (args.tier is None):
+        parser.error("--intervals and --tier go together")
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # Files, not matrices, are shared among the cores.
+    # A lexicon is a million small objects without cycles; collecting among them took a third of the start-up.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
+    run_command(lambda: importlib.import_module(f"afr.commands.{args.command}").run(args), "afr")

@@ -1,0 +1,1 @@
+"""Recognition of isolated words: a cascade of searches, and rejection."""

@@ -1,0 +1,1 @@
+"""From text to pronunciations. Each language has a package of its own."""

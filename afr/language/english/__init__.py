@@ -1,0 +1,1 @@
+"""English: CMUdict, a letter-to-sound model, and the reading of numbers and abbreviations."""

@@ -1,0 +1,1 @@
+"""The one training loop, which the classifiers and the sequence networks share."""

@@ -1,0 +1,186 @@
+"""`load_model`, and the `Model` that it returns."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from afr.acoustic.detector import SpeechDetector
+from afr.acoustic.recording import Recording
+from afr.errors import InputError
+from afr.io.limits import ANY_RECORDING, Limit
+from afr.io.model import DEFAULT_MODEL, ModelFolder, Roles, find_manifest
+from afr.language.lexicon import CheckedLexicon
+from afr.tasks.analysis import Analysis, analyze_recording
+from afr.tasks.arguments import Audio, AudioSources, FileStamp, PathLike, as_path, file_stamp, list_key
+
+if TYPE_CHECKING:  # The rest is imported on first use, so that analysis does not wait for numba.
+    from afr.decoding.recognizer import Recognizer
+    from afr.language.pronouncer import Pronouncer
+    from afr.phonology.rules import Phonology
+    from afr.tasks.alignment import Alignment
+    from afr.tasks.recognition import Recognition, WordList
+
+_ONE_PHRASE = Limit(30, "give one word or phrase a recording")
+
+
+class Model:
+    """A trained model, with a method for each command. Get one from `load_model`.
+
+    Its parts are read on first use, and it keeps the last few word lists and lexicons that it prepared.
+
+    Attributes:
+        name: The name or folder that it was loaded by.
+        language: The tag of the language whose text it reads, such as "en".
+        abilities: Which of "analyze", "align" and "recognize" it can do.
+    """
+
+    def __init__(self, name: str | Path) -> None:
+        self._folder = ModelFolder(name)
+        self.name, self.language = str(name), self._folder.manifest.language
+        self.abilities = self._folder.manifest.abilities
+        self._roles, self._sources = self._folder.manifest.roles, AudioSources()
+        self._lexicons: Callable[[FileStamp | None, Phonology], CheckedLexicon] = lru_cache(2)(self._read_lexicon)
+        self._word_lists: Callable[[tuple | None, FileStamp | None], WordList] = lru_cache(4)(self._prepare_list)
+
+    def analyze(self, audio: Audio, *, sample_rate: int | None = None) -> Analysis:
+        """Return the probability of each articulatory value and phone, every 10 ms.
+
+        Args:
+            audio: The path of a recording, or an array of samples.
+            sample_rate: In Hz; needed with an array.
+
+        Example:
+            >>> analysis = afr.load_model().analyze("clips/month.wav")
+            >>> analysis.intervals("manner")[0].label
+            'fric'
+        """
+        networks = [self._folder.network(name) for name in self._require("analyze").analyze]
+        return analyze_recording(networks, self._recording(audio, sample_rate))
+
+    def align(
+        self, audio: Audio, text: str, *, sample_rate: int | None = None, lexicon: PathLike | None = None
+    ) -> "Alignment":
+        """Return the times of a transcript's words and phones.
+
+        Args:
+            audio: The path of a recording, or an array of samples.
+            text: The transcript, as typed. It may hold passages that were not said, and lack some that were.
+            sample_rate: In Hz; needed with an array.
+            lexicon: The path of pronunciations that override the dictionary's.
+
+        Example:
+            >>> [word.label for word in afr.load_model().align("clips/month.wav", "September!").words]
+            ['september']
+        """
+        from afr.tasks.alignment import align_recording
+
+        if not isinstance(text, str):
+            raise InputError(f"text: expected the transcript as a string, found {type(text).__name__}")
+        network, own = self._folder.network(self._require("align").align), self.lexicon(lexicon)
+        pronouncer = self._pronouncer([text], own, network.phonology)
+        return align_recording(network, self._recording(audio, sample_rate), text, pronouncer)
+
+    def recognize(
+        self,
+        audio: Audio,
+        words: Sequence[str] | PathLike | None = None,
+        *,
+        sample_rate: int | None = None,
+        lexicon: PathLike | None = None,
+        nbest: int = 1,
+        reject: bool = True,
+        min_confidence: float | None = None,
+    ) -> "Recognition":
+        """Return which word or phrase of a list was said.
+
+        Args:
+            audio: The path of a recording of up to 30 s, or an array of samples.
+            words: The list, or the path of one. Without it, the words of `lexicon`, or else the whole dictionary.
+            sample_rate: In Hz; needed with an array.
+            lexicon: The path of pronunciations that override the dictionary's.
+            nbest: How many hypotheses to return.
+            reject: Whether the recording may hold noise, or a word that is not on the list.
+            min_confidence: Reject the best word below this confidence, in place of the model's own threshold.
+
+        Example:
+            >>> afr.load_model().recognize("clips/month.wav", ["September", "December"]).word
+            'September'
+        """
+        recording = self._recording(audio, sample_rate, _ONE_PHRASE, assume_speech=True)
+        return self.word_list(words, lexicon).recognize(recording, nbest, reject, min_confidence)
+
+    def values(self) -> dict[str, list[str]]:
+        """Return the features that `analyze` reports, each with its values."""
+        first = self._folder.network(self._require("analyze").analyze[0])
+        return {feature: task.values for feature, task in first.card.tasks.items()}
+
+    def lexicon(self, path: PathLike | None) -> CheckedLexicon:
+        """Return the entries of a lexicon that `align` can use. Its `warnings` name the others."""
+        network = self._folder.network(self._require("align").align)
+        return self._lexicons(None if path is None else file_stamp(path, "lexicon"), network.phonology)
+
+    def word_list(self, words: Sequence[str] | PathLike | None, lexicon: PathLike | None = None) -> "WordList":
+        """Prepare a list ahead of `recognize`, whose arguments these are. Its `warnings` name the guessed words."""
+        self._require("recognize")
+        return self._word_lists(list_key(words), None if lexicon is None else file_stamp(lexicon, "lexicon"))
+
+    def _require(self, ability: str) -> Roles:
+        if ability not in self.abilities:
+            others = " and ".join(self.abilities) or "only run in its recipe"
+            raise InputError(f"{self.name}: this model cannot {ability}; it can {others}")
+        return self._roles
+
+    def _recording(
+        self, audio: Audio, sample_rate: int | None, limit: Limit = ANY_RECORDING, *, assume_speech: bool = False
+    ) -> Recording:
+        return Recording(*self._sources.open(audio, sample_rate, limit), self._detector, assume_speech=assume_speech)
+
+    @cached_property
+    def _detector(self) -> SpeechDetector | None:
+        """A detector knows no language and hears only the telephone's band, so the default model's serves any other."""
+        return self._folder.detector() or ModelFolder(DEFAULT_MODEL).detector()
+
+    @cached_property
+    def _recognizer(self) -> "Recognizer":
+        return self._folder.recognizer()
+
+    @property
+    def _pronouncer(self) -> "type[Pronouncer]":
+        from afr.language.registry import pronouncer_of
+
+        return pronouncer_of(self.language)
+
+    def _read_lexicon(self, file: FileStamp | None, phonology: "Phonology") -> CheckedLexicon:
+        from afr.io.lexicon import check_lexicon
+
+        return check_lexicon(file.path, knows=phonology.readings) if file else CheckedLexicon()
+
+    def _prepare_list(self, words: tuple | None, lexicon: FileStamp | None) -> "WordList":
+        from afr.io.lexicon import read_word_list
+        from afr.tasks.recognition import WordList
+
+        listed = read_word_list(words.path) if isinstance(words, FileStamp) else words
+        return WordList(self._recognizer, self._pronouncer, listed, self._lexicons(lexicon, self._recognizer.phonology))
+
+
+def load_model(name: PathLike | Model = DEFAULT_MODEL) -> Model:
+    """Return a model. The last few are kept, so asking again costs nothing until their files change.
+
+    Args:
+        name: "english", or a folder that a recipe wrote, such as exp/demo/fast.
+
+    Example:
+        >>> afr.load_model("english").abilities
+        ['analyze', 'align', 'recognize']
+    """
+    if isinstance(name, Model):
+        return name
+    path = as_path(name, "model")
+    given = name if isinstance(name, str) else path  # Only a string can name a shipped model.
+    return _load(given, file_stamp(find_manifest(given), "model"))
+
+
+@lru_cache(4)
+def _load(name: str | Path, _manifest: FileStamp) -> Model:
+    return Model(name)

@@ -1,1 +1,0 @@
-"""From acoustic features to class posteriors."""

@@ -1,0 +1,1 @@
+"""What a model does for each command: analysis, alignment and recognition."""

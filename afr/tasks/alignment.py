@@ -1,0 +1,66 @@
+"""The times of a transcript's words and phones."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from afr.acoustic.network import Network
+from afr.acoustic.recording import Recording
+from afr.errors import InputError
+from afr.features.level import network_input, relative_to_level
+from afr.features.spectral import FRAME_SHIFT
+from afr.language.markup import Stretch, stretches
+from afr.language.pronouncer import Pronouncer
+from afr.records import Interval, Seconds
+from afr.search.transcripts import align_transcript, frame_scores
+from afr.search.untidy import Token
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """Pauses are gaps. `doubts` mark where transcript and sound disagree; `warnings` say so, and name guessed words."""
+
+    duration: Seconds
+    words: list[Interval]
+    phones: list[Interval]
+    doubts: list[Interval]
+    warnings: list[str]
+
+
+def _tokens(transcript: Iterable[Stretch], pronouncer: Pronouncer) -> tuple[list[Token], list[str]]:
+    """Return the tokens, and the words of all their readings."""
+    tokens: list[Token] = []
+    words: list[str] = []
+    for number, stretch in enumerate(transcript, 1):
+        for readings in pronouncer.readings(stretch.text):
+            places = []
+            for reading in readings:
+                places.append(range(len(words), len(words) + len(reading)))
+                words += reading
+            tokens.append(Token(places, number if stretch.is_aside else 0))
+    return tokens, words
+
+
+def align_recording(network: Network, recording: Recording, text: str, pronouncer: Pronouncer) -> Alignment:
+    name = recording.key
+    tokens, words = _tokens(stretches(text, pronouncer.own_spellings), pronouncer)
+    if not tokens:
+        raise InputError(f"{name}: its transcript has no words; write what is said")
+    features, duration = recording.hear(network.front_end).features, recording.seconds
+    recording.forget()
+    pieces = network.frame_log_posteriors(network.hidden_chunks(features), int(duration / FRAME_SHIFT + 0.5))
+    scores = frame_scores(pieces, network.frame_log_priors)
+    if (scores[:, 0] == 0).all():
+        raise InputError(f"{name}: holds no speech; check that it is the right recording")
+    spectra = None if network.front_end.is_encoder else network_input(relative_to_level(features))
+    del features
+    found = align_transcript(network.phonology, scores, tokens, words, list(map(pronouncer.word, words)), spectra)
+    if not found.words:
+        raise InputError(f"{name}: none of its transcript was heard; check that the two belong together")
+    doubts = [f"at {doubt.start:.2f} s, {doubt.label}" for doubt in found.doubts]
+    needed = {words[word] for token in tokens if not token.aside for word in token.readings[0]}
+    warnings = pronouncer.warnings(needed | {word.label for word in found.words}) + doubts
+
+    def within(intervals: list[Interval]) -> list[Interval]:
+        return [interval._replace(end=min(interval.end, duration)) for interval in intervals]
+
+    return Alignment(duration, within(found.words), within(found.phones), within(found.doubts), warnings)

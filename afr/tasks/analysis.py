@@ -1,0 +1,107 @@
+"""How each 10 ms of a recording was articulated."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from afr.acoustic.network import Network
+from afr.acoustic.recording import Recording
+from afr.features.spectral import FRAME_SHIFT
+from afr.records import Interval, Seconds
+
+_SHORTEST_RUN = 2  # frames
+_LEAST_LEAD = 0.6  # in probability, summed over a run
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`probabilities[feature]` is (frames, values), in the order of `values[feature]`, whose last is silence."""
+
+    duration: Seconds
+    values: dict[str, list[str]]
+    probabilities: dict[str, np.ndarray]
+
+    @property
+    def times(self) -> np.ndarray:
+        """The centre of each frame, in seconds."""
+        return FRAME_SHIFT * (np.arange(len(next(iter(self.probabilities.values())))) + 0.5)
+
+    def probability(self, feature: str, value: str) -> np.ndarray:
+        """Return each frame's probability of one value, such as "open" of "VEL"."""
+        return self.probabilities[feature][:, self.values[feature].index(value)]
+
+    def best(self, feature: str) -> list[str]:
+        """Return the likeliest value of each frame."""
+        return [self.values[feature][index] for index in self.probabilities[feature].argmax(axis=1)]
+
+    def intervals(self, feature: str) -> list[Interval]:
+        """Return the stretches of one value. Pauses are gaps, and are the same for every feature."""
+        probabilities = self.probabilities[feature]
+        silence = list(self.probabilities.values())[-1][:, -1]
+        pauses = _without_flicker(silence > 0.5, np.stack([1 - silence, silence], axis=1)).astype(bool)
+        labels = np.full(len(pauses), -1)
+        for first, end in _runs(pauses):
+            if not pauses[first]:
+                speech = probabilities[first:end, :-1]
+                labels[first:end] = _without_flicker(speech.argmax(axis=1), speech)
+        return [
+            Interval(
+                round(first * FRAME_SHIFT, 2),
+                self.duration if end == len(labels) else round(end * FRAME_SHIFT, 2),
+                self.values[feature][labels[first]],
+            )
+            for first, end in _runs(labels)
+            if labels[first] >= 0
+        ]
+
+    def mean(self, start: Seconds, end: Seconds) -> dict[str, np.ndarray]:
+        """Return each feature's mean probabilities over the frames centred in a stretch, or the nearest frame's."""
+        last = len(next(iter(self.probabilities.values()))) - 1
+        first, after = (int(np.ceil(time / FRAME_SHIFT - 0.5 - 1e-6)) for time in (max(start, 0), end))
+        if min(after, last + 1) <= first:
+            first = int(np.clip((start + end) / 2 / FRAME_SHIFT, 0, last))
+            after = first + 1
+        return {feature: own[first:after].mean(axis=0) for feature, own in self.probabilities.items()}
+
+
+def _runs(labels: np.ndarray) -> list[tuple[int, int]]:
+    edges = (np.flatnonzero(labels[1:] != labels[:-1]) + 1).tolist()
+    return list(zip([0, *edges], [*edges, len(labels)]))
+
+
+def _without_flicker(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """Give a run to its likelier neighbour if it is too short to be a gesture, or hardly likelier itself."""
+    labels = labels.astype(int)
+    firsts, ends = np.array(_runs(labels)).T
+    totals, short = np.add.reduceat(probabilities, firsts), ends - firsts < _SHORTEST_RUN
+    for run in np.flatnonzero(short | (np.diff(np.sort(totals)[:, -2:]).sum(axis=1) < _LEAST_LEAD)).tolist():
+        first, end, total = firsts[run], ends[run], totals[run]
+        neighbours = [labels[place] for place in (first - 1, end) if 0 <= place < len(labels)]
+        if neighbours and labels[first] not in neighbours:
+            rival = max(neighbours, key=total.__getitem__)
+            if short[run] or total[labels[first]] - total[rival] < _LEAST_LEAD:
+                labels[first:end] = rival
+    return labels
+
+
+def analyze_recording(networks: Sequence[Network], recording: Recording) -> Analysis:
+    """Return the mean of the networks' analyses."""
+    values = {name: task.values for name, task in networks[0].card.tasks.items()}
+    probabilities: dict[str, np.ndarray] = {}
+    front_ends = list(dict.fromkeys(network.front_end for network in networks))
+    for front_end in front_ends:
+        features = recording.hear(front_end).features
+        if front_end == front_ends[-1]:
+            recording.forget()
+        frames = int(recording.seconds / FRAME_SHIFT + 0.5)
+        probabilities = probabilities or {
+            name: np.zeros((frames, len(own)), np.float32) for name, own in values.items()
+        }
+        for network in (network for network in networks if network.front_end == front_end):
+            first = 0
+            for piece in network.frame_log_posteriors(network.hidden_chunks(features), frames):
+                for name, found in network.task_posteriors(piece).items():
+                    probabilities[name][first : first + len(piece)] += found / len(networks)
+                first += len(piece)
+    return Analysis(recording.seconds, values, probabilities)

@@ -1,0 +1,1 @@
+"""Trains and tunes what a model holds."""
