@@ -50,6 +50,12 @@ def test_confidences_fall_and_sum_to_at_most_one(clips, word):
         assert confidences == sorted(confidences, reverse=True) and sum(confidences) + found.outside <= 1 + 1e-6
 
 
+def test_long_noise_is_rejected():
+    noise = np.random.default_rng(0).normal(0, 0.1, 20 * 16000) * (1.1 + np.sin(np.arange(20 * 16000) / 4000))
+    found = afr.recognize(noise / 2, DIGITS, sample_rate=16000)
+    assert found.word is None and found.outside > 0.9
+
+
 def test_homophones_on_a_list_share_the_confidence_and_are_not_rejected(clips):
     alone, twice = (afr.recognize(clips["eight"], ["eight", "six", *more], sample_rate=16000) for more in ([], ["ate"]))
     assert twice.word == "eight" and twice.outside == pytest.approx(alone.outside, abs=0.02)

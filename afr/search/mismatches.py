@@ -193,7 +193,7 @@ class Review:
         size, unwritten, is_few = self._size(gap.unheard), self.unwritten_frames(gap.units), len(gap.unheard) <= _FEW
         if not before and not after:  # With nothing else heard, all the speech is theirs or nobody's.
             unwritten = self._voiced.sum()
-        if not (unwritten <= _PACE[1] * size and (is_few or unwritten >= _PACE[0] * size)):
+        if not (unwritten <= _PACE[1] * (size + 2) and (is_few or unwritten >= _PACE[0] * size)):
             return None
         old = before + gap.units + after
         first, end = old[0].first, old[-1].end
@@ -206,7 +206,7 @@ class Review:
         if not unwritten:
             # The more casual the speech and the shorter the word, the more of it may be swallowed.
             allowed = len(missing) * min(
-                1 + 6 * len(missing) / size + 20 * max(self.usual_misfit(first, end), 0.22), 35
+                1 + 6 * len(missing) / size + 28 * max(self.usual_misfit(first, end), 0.16), 35
             )
             if misfits.sum() - self.misfits[first:end].sum() > allowed:
                 return None

@@ -15,7 +15,7 @@ _CROSSING_COSTS = {"loose_gap": 0.0, "gap": 2.0, "strict_gap": 4.5}
 _WIDEST_MARGIN = 9.0
 _LONGEST_LIST = 4000  # words; no longer one is tuned on
 _RIVALS, _RIVAL_BEAM = 10, 10.0
-_SURE = 4.0  # log odds beyond which the quick measures decide alone
+_SURE = 3.5  # log odds beyond which the quick measures decide alone
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ class Verifier:
 
     def _score(self, recording: Recording, word: int, scorers: Sequence[str]) -> float:
         def compute(scorer: str) -> float:
-            return float(self._decoder.rescore(scorer, recording, np.array([word])).scores.max(initial=-1000))
+            return float(self._decoder.rescore(scorer, recording, np.array([word])).scores.max(initial=-1e9))
 
         sounds = tuple(self._decoder.pronunciations[word])
         return float(np.mean([recording.remember(("word", one, sounds), lambda: compute(one)) for one in scorers]))  # noqa: B023

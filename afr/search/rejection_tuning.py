@@ -14,7 +14,7 @@ from afr.search.rejection import Calibration, Measures, Rejection, Verifier
 SHORT_LISTS, LONG_LISTS = (2, 10, 30, 100), (600, 4000)
 # Most of what users give is on their list: the probabilities assume four words in five.
 _WEIGHTS = {"listed": 4, "other": 1, "noise": 4}
-_LOST_SHARE = 0.045  # of right answers, which sets the thresholds
+_LOST_SHARES = {SHORT_LISTS: 0.047, LONG_LISTS: 0.028}  # of right answers, which set the thresholds
 _RHYME_SHARE = 0.2  # of short lists, which hold the words that sound most like the recording
 
 
@@ -80,7 +80,7 @@ def _logistic(measures: Sequence[Measures], outcomes: Sequence[bool], shares: np
     return dict(zip(measures[0], fitted.x.round(4).tolist()))
 
 
-def _calibrations(trials: Sequence[_Trial], sizes: Iterable[int]) -> Iterator[Calibration]:
+def _calibrations(trials: Sequence[_Trial], sizes: tuple[int, ...]) -> Iterator[Calibration]:
     """Fit one set of weights to the trials, and a threshold for each size that they decide."""
 
     def odds_of_listed(chosen: Sequence[_Trial], measures: Iterable[Measures]) -> Measures:
@@ -97,7 +97,7 @@ def _calibrations(trials: Sequence[_Trial], sizes: Iterable[int]) -> Iterator[Ca
     for size in sizes:
         right = [trial for trial in ordinary if trial.right and trial.decides and trial.size == size]
         if kept := [fitted.probabilities(trial.quick, trial.thorough.copy)[1] for trial in right]:
-            yield replace(fitted, list_size=size, threshold=round(float(np.quantile(kept, _LOST_SHARE)), 4))
+            yield replace(fitted, list_size=size, threshold=round(float(np.quantile(kept, _LOST_SHARES[sizes])), 4))
 
 
 def tune_rejection(
