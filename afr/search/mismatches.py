@@ -206,7 +206,7 @@ class Review:
         if not unwritten:
             # The more casual the speech and the shorter the word, the more of it may be swallowed.
             allowed = len(missing) * min(
-                1 + 6 * len(missing) / size + 28 * max(self.usual_misfit(first, end), 0.16), 35
+                1 + 6 * len(missing) / size + 25 * max(self.usual_misfit(first, end), 0.18), 35
             )
             if misfits.sum() - self.misfits[first:end].sum() > allowed:
                 return None
