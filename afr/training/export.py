@@ -1,6 +1,8 @@
-"""A trained trunk as ONNX, so that using it needs no PyTorch."""
+"""A trained trunk as ONNX, so that using it needs no PyTorch, and the way back."""
 
 import io
+import math
+import re
 import warnings
 
 import numpy as np
@@ -8,9 +10,11 @@ import onnx
 import torch
 from onnx import helper, numpy_helper
 
+from afr.acoustic.cards import Architecture
 from afr.training.network import Trunk
 
-_BLOCKS = (128, 64, 32)
+_BLOCKS = (128, 64, 32)  # weights that share a scale
+_ZERO = 128  # the byte that stands for a weight of 0
 
 
 def export_trunk(trunk: Trunk, inputs: int) -> bytes:
@@ -36,13 +40,58 @@ def _quantize(graph: onnx.GraphProto) -> None:
         tensor = weights[node.input[1]]
         matrix = numpy_helper.to_array(tensor)
         depth, width = matrix.shape
-        block = min(_BLOCKS, key=lambda size: -depth % size)  # Padding costs both space and time.
-        blocks = np.pad(matrix.T, ((0, 0), (0, -depth % block))).reshape(width, -1, block)
+        padding = {size: math.ceil(depth / size) * size - depth for size in _BLOCKS}
+        block = min(_BLOCKS, key=padding.__getitem__)  # Padding costs both space and time.
+        blocks = np.pad(matrix.T, ((0, 0), (0, padding[block]))).reshape(width, -1, block)
         scales = np.maximum(np.abs(blocks).max(axis=2), 1e-12) / 127
-        tensor.CopyFrom(
-            numpy_helper.from_array((np.rint(blocks / scales[..., None]) + 128).astype(np.uint8), tensor.name)
-        )
+        levels = np.rint(blocks / scales[..., None]) + _ZERO
+        tensor.CopyFrom(numpy_helper.from_array(levels.astype(np.uint8), tensor.name))
         graph.initializer.append(numpy_helper.from_array(scales.astype(np.float32).ravel(), f"{tensor.name}_scales"))
         shape = {"K": depth, "N": width, "bits": 8, "block_size": block, "accuracy_level": 4}
         inputs = [*node.input, f"{tensor.name}_scales"]
         node.CopyFrom(helper.make_node("MatMulNBits", inputs, node.output, node.name, domain="com.microsoft", **shape))
+
+
+def import_trunk(exported: bytes) -> Trunk:
+    """Return the trunk that `export_trunk` was given, but for the rounding of its matrices and without dropout."""
+    graph = onnx.load_from_string(exported).graph
+    parameters = _parameters(graph)
+    inputs = graph.input[0].type.tensor_type.shape.dim[2].dim_value
+    trunk = Trunk(inputs, _architecture(graph, parameters))
+    trunk.load_state_dict({name: torch.tensor(parameters[name]) for name in trunk.state_dict()})
+    return trunk
+
+
+def _parameters(graph: onnx.GraphProto) -> dict[str, np.ndarray]:
+    """Return a graph's arrays as floats, under PyTorch's names."""
+    arrays = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    for node in graph.node:
+        if node.op_type == "Identity" and node.input[0] in arrays:  # Equal parameters are stored once.
+            arrays[node.output[0]] = arrays[node.input[0]]
+        elif node.op_type == "MatMulNBits":
+            levels, scales = arrays[node.input[1]], arrays[node.input[2]]
+            blocks = (levels.astype(np.float32) - _ZERO) * scales.reshape(len(levels), -1, 1)
+            depth = helper.get_node_attr_value(node, "K")
+            # The exporter drops a matrix's name, but names its node as in /blocks/blocks.0/out/MatMul.
+            module = node.name.removeprefix("/blocks").removesuffix("/MatMul").strip("/").replace("/", ".")
+            arrays[f"{module}.weight"] = blocks.reshape(len(levels), -1)[:, :depth]
+    return arrays
+
+
+def _architecture(graph: onnx.GraphProto, parameters: dict[str, np.ndarray]) -> Architecture:
+    def count(pattern: str) -> int:
+        return sum(bool(re.fullmatch(pattern, name)) for name in parameters)
+
+    # A dilated block pads by (0, 0, dilation, dilation), its only constant of four numbers.
+    constants = [
+        numpy_helper.to_array(helper.get_node_attr_value(node, "value"))
+        for node in graph.node
+        if node.op_type == "Constant" and node.name.startswith("/blocks/")
+    ]
+    return Architecture(
+        width=len(parameters["project.bias"]),
+        dilations=tuple(int(values[-1]) for values in constants if values.shape == (4,)),
+        channels=len(parameters.get("spectral.0.bias", ())),
+        spectral_blocks=count(r"spectral\.\d+\.mix\.bias"),
+        gated_blocks=count(r"blocks\.\d+\.gates\.bias"),
+    )

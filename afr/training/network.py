@@ -1,10 +1,14 @@
 """The one sequence network: a step every 20 ms, residual convolutions in time, and a linear head for each task."""
 
+import math
+
 import torch
 from torch import nn
 from torch.nn import functional
 
 from afr.acoustic.cards import GATE_REACH, Architecture
+
+_TYPICAL_INPUT = 2  # subtracted from the filterbanks, to centre them
 
 
 class _SpectralBlock(nn.Module):
@@ -16,7 +20,7 @@ class _SpectralBlock(nn.Module):
         return x + self.mix(x).relu()
 
 
-class _Block(nn.Module):
+class _DilatedBlock(nn.Module):
     def __init__(self, width: int, dilation: int, dropout: float) -> None:
         super().__init__()
         self.dilation = dilation
@@ -45,7 +49,9 @@ class _GatedBlock(nn.Module):
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         normed = self.norm(x)
-        gates = self.along_time(self.gates(normed).unsqueeze(2).permute(0, 3, 1, 2)).permute(0, 2, 3, 1).squeeze(2)
+        # As a picture of (batch, width, steps, 1), the gates stay channels-last in memory, and nothing is copied.
+        picture = self.gates(normed).unsqueeze(2).permute(0, 3, 1, 2)
+        gates = self.along_time(picture).permute(0, 2, 3, 1).squeeze(2)
         passed = functional.silu(gates) * self.values(normed)
         if self.training:  # One mask serves a whole row: drawing one for each step would take a third of the time.
             passed = passed * self.dropout(torch.ones_like(passed[:, :1]))
@@ -57,17 +63,19 @@ class Trunk(nn.Module):
 
     def __init__(self, inputs: int, settings: Architecture) -> None:
         super().__init__()
+        self.inputs, self.architecture = inputs, settings
         width, channels = settings.width, settings.channels
         self.spectral = None
         if channels:
-            first, second = nn.Conv2d(1, channels, (4, 5), 2, (1, 2)), nn.Conv2d(channels, channels, 3, (1, 2), 1)
+            first = nn.Conv2d(1, channels, kernel_size=(4, 5), stride=2, padding=(1, 2))
+            second = nn.Conv2d(channels, channels, kernel_size=3, stride=(1, 2), padding=1)
             further = [_SpectralBlock(channels) for _ in range(settings.spectral_blocks)]
             self.spectral = nn.Sequential(first, nn.ReLU(), second, nn.ReLU(), *further)
             self.spectral.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-            inputs = channels * -(-inputs // 4)
+            inputs = channels * math.ceil(inputs / 4)  # Both convolutions halve the bins.
         self.project = nn.Linear(inputs, width)
         self.blocks = nn.Sequential(
-            *(_Block(width, dilation, settings.dropout) for dilation in settings.dilations),
+            *(_DilatedBlock(width, dilation, settings.dropout) for dilation in settings.dilations),
             *(_GatedBlock(width, settings.dropout) for _ in range(settings.gated_blocks)),
         )
         self.dropout = nn.Dropout(settings.dropout if settings.dilations else 0)
@@ -75,12 +83,15 @@ class Trunk(nn.Module):
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         if self.spectral is not None:
-            x = self.spectral(x[:, None] - 2).permute(0, 2, 3, 1).flatten(2)
+            pictures = self.spectral(x[:, None] - _TYPICAL_INPUT)  # (batch, channels, steps, bins)
+            x = pictures.permute(0, 2, 3, 1).flatten(2)
         x = self.blocks(self.project(x))
         return self.dropout(self.norm(x))
 
 
 class SequenceNetwork(nn.Module):
+    """A trunk, and a linear head of the given size for each name in `heads`."""
+
     def __init__(self, inputs: int, heads: dict[str, int], settings: Architecture) -> None:
         super().__init__()
         self.trunk = Trunk(inputs, settings)
