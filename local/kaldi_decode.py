@@ -10,12 +10,15 @@ from pathlib import Path
 from afr.io.datadir import read_data_dir, read_map
 from afr.io.lexicon import read_lexicon
 from afr.io.text import read_text, write_lines
+from afr.workflow.corpus import wav_seconds
 from afr.workflow.jobs import training_threads
+from afr.workflow.one_job import as_one_job
 from afr.workflow.sets import find_sets
 from afr.workflow.step import Step
 from local.kaldi import features, lang
 from local.kaldi.programs import Kaldi, processor_seconds
 
+RATE = 8000  # of the prepared corpus
 SEARCH = "--acoustic-scale=0.1 --allow-partial=true"
 LATTICE_POSTERIORS = "lattice-to-post --acoustic-scale=0.1 ark:lattice.PART ark:-"
 
@@ -49,27 +52,21 @@ def decoding_commands(kind: str, beam: float) -> list[str]:
 
 def decode(step: Step) -> None:
     args = step.args
-
-    def work(_: str) -> None:
-        kaldi = Kaldi(step.scratch / "kaldi", training_threads(), lang=args.lang, model=args.model)
-        vocabulary = read_lexicon(args.data / "vocabulary.txt")
-        words = dict(enumerate(vocabulary, 1))
-        lang.write_one_word_graph(kaldi, vocabulary, 1 if args.kind == "mono" else 3)
-        task = json.loads(read_text(args.data / "tasks.json"))["large"]
-        for name, folder in find_sets(args.data, only=args.sets.split()).items():
-            utterances, started = read_data_dir(folder), processor_seconds()
-            parts = features.write_mfccs(kaldi, utterances)
-            kaldi.run_parts("\n".join(decoding_commands(args.kind, args.beam)), parts)
-            seconds = processor_seconds() - started
-            found = {key: value for part in parts for key, value in read_map(kaldi.folder / f"words.{part}").items()}
-            lines = (
-                " ".join([u.key, *(words[int(word)] for word in found.get(u.key, "").split())]) for u in utterances
-            )
-            write_lines(step.out / task / name / "text", lines)
-            audio = sum(Path(u.source).stat().st_size - 44 for u in utterances) / 16000
-            write_lines(step.out / task / name / "costs.json", [json.dumps({"audio": audio, "cpu": seconds})])
-
-    step.parallel([args.kind], work, threads=training_threads())
+    kaldi = Kaldi(step.scratch / "kaldi", training_threads(), lang=args.lang, model=args.model)
+    vocabulary = read_lexicon(args.data / "vocabulary.txt")
+    words = dict(enumerate(vocabulary, 1))
+    lang.write_one_word_graph(kaldi, vocabulary, 1 if args.kind == "mono" else 3)
+    task = json.loads(read_text(args.data / "tasks.json"))["large"]
+    for name, folder in find_sets(args.data, only=args.sets.split()).items():
+        utterances, started = read_data_dir(folder), processor_seconds()
+        parts = features.write_mfccs(kaldi, utterances)
+        kaldi.run_parts("\n".join(decoding_commands(args.kind, args.beam)), parts)
+        seconds = processor_seconds() - started
+        found = {key: value for part in parts for key, value in read_map(kaldi.folder / f"words.{part}").items()}
+        lines = (" ".join([u.key, *(words[int(word)] for word in found.get(u.key, "").split())]) for u in utterances)
+        write_lines(step.out / task / name / "text", lines)
+        audio = sum(wav_seconds(Path(u.source), RATE) for u in utterances)
+        write_lines(step.out / task / name / "costs.json", [json.dumps({"audio": audio, "cpu": seconds})])
 
 
 if __name__ == "__main__":
@@ -80,4 +77,4 @@ if __name__ == "__main__":
     step.add("kind", choices=("mono", "tri1", "tri2b", "tri3b", "nnet"))
     step.add("model", type=Path, help="output of kaldi_train.py")
     step.add("data", type=Path, help="the prepared corpus")
-    step.run(decode)
+    step.run(as_one_job(decode))

@@ -18,6 +18,7 @@ from afr.io.text import read_lines, write_lines
 from afr.records import Lexicon
 from afr.workflow.corpus import shuffled
 from afr.workflow.jobs import training_threads
+from afr.workflow.one_job import as_one_job
 from afr.workflow.step import Step
 from local.kaldi import features, lang, nnet
 from local.kaldi.gmm import GmmSize, GmmTrainer
@@ -82,24 +83,18 @@ def train(step: Step) -> None:
     search_path()
     if args.kind != "lang" and not args.lang:
         raise InputError(f"{args.kind} needs --lang")
-
-    def work(_: str) -> None:
-        shutil.rmtree(step.scratch / "kaldi", ignore_errors=True)
-        kaldi = Kaldi(
-            step.scratch / "kaldi", training_threads(), lang=args.lang or args.previous, previous=args.previous
-        )
-        if args.kind == "lang":
-            prepare_lang(kaldi, args.previous, step.out)
-        elif args.kind == "nnet":
-            train_hybrid(kaldi, settings.nnet)
-            kaldi.keep(step.out, "tree", "final.*", "input.nnet", "priors")
-        else:
-            parts = sorted(int(path.suffix[1:]) for path in args.lang.glob("mfcc.*"))
-            GmmTrainer(kaldi, args.kind, getattr(settings, args.kind), parts).train()
-            kaldi.keep(step.out, "tree", "final.*", "ali.*", "adapted.*")
-        kaldi.keep(step.out, "kaldi.log")
-
-    step.parallel([args.kind], work, threads=training_threads())
+    shutil.rmtree(step.scratch / "kaldi", ignore_errors=True)
+    kaldi = Kaldi(step.scratch / "kaldi", training_threads(), lang=args.lang or args.previous, previous=args.previous)
+    if args.kind == "lang":
+        prepare_lang(kaldi, args.previous, step.out)
+    elif args.kind == "nnet":
+        train_hybrid(kaldi, settings.nnet)
+        kaldi.keep(step.out, "tree", "final.*", "input.nnet", "priors")
+    else:
+        parts = sorted(int(path.suffix[1:]) for path in args.lang.glob("mfcc.*"))
+        GmmTrainer(kaldi, args.kind, getattr(settings, args.kind), parts).train()
+        kaldi.keep(step.out, "tree", "final.*", "ali.*", "adapted.*")
+    kaldi.keep(step.out, "kaldi.log")
 
 
 if __name__ == "__main__":
@@ -108,4 +103,4 @@ if __name__ == "__main__":
     step.add("--lang", type=Path, help="output of the kind lang")
     step.add("kind", choices=("lang", "mono", "tri1", "tri2b", "tri3b", "nnet"))
     step.add("previous", type=Path, help="the prepared corpus for lang; else the output of the kind before")
-    step.run(train)
+    step.run(as_one_job(train))

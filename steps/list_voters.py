@@ -7,12 +7,9 @@ example: steps/list_voters.py --k 10 exp/stp/labels exp/stp/mlp_9/final sw2151A-
 import argparse
 from pathlib import Path
 
-import numpy as np
-
-from afr.errors import InputError, run_command
-from afr.io.archive import read_archive
+from afr.errors import run_command
 from afr.io.text import format_row
-from afr.workflow.frames import read_frame_centres, read_frames, read_labelled_set, read_tasks
+from afr.workflow.frames import read_tasks
 
 
 def main() -> None:
@@ -27,36 +24,17 @@ def main() -> None:
     parser.add_argument("time", type=float, help="seconds from its start")
     args = parser.parse_args()
 
-    from afr.classifiers.knn_tuning import TRANSFORMS, KnnSettings, spaces
+    from afr.classifiers.knn_tuning import TRANSFORMS
+    from afr.workflow.knn_systems import find_voters
 
     tasks = read_tasks(args.labels)
     if args.transform not in TRANSFORMS or (args.task and args.task not in tasks) or args.k < 1:
         parser.error(f"--transform is one of {', '.join(TRANSFORMS)}; --task one of {', '.join(tasks)}; --k at least 1")
-    sets = [read_labelled_set(args.labels, name) for name in ("train", "dev", "test")]
-    place = next((number for number in (1, 2) if args.utterance in sets[number].keys), None)
-    if not place:
-        raise InputError(f"{args.labels}: '{args.utterance}' is in neither dev nor test; see their utt2spk")
-    matrix = next(m for key, m in read_archive(args.feats / sets[place].name / "feats.scp") if key == args.utterance)
-    centres = read_frame_centres(args.labels, max(own.lengths.max() for own in sets))
-    if not 0 <= args.time <= centres[len(matrix) - 1] + 0.02:
-        raise InputError(f"{args.utterance} lasts {centres[len(matrix) - 1]:.2f} s; give a time inside it")
-    query = matrix[None, np.abs(centres[: len(matrix)] - args.time).argmin()]
-    known = sets[:place]
-    frames, labels = read_frames([args.feats], known), np.concatenate([own.labels for own in known])
-    settings = KnnSettings(pca_dimensions=(args.dimension,), lda_dimensions=(args.dimension,))
-    rows = np.arange(len(frames))
-    candidates = spaces(args.transform, frames, rows, labels, [len(values) for values in tasks.values()], settings)
-    space = next((s for s in candidates if not args.task or list(tasks).index(args.task) in s.tasks), None)
-    if not space:
-        raise InputError(f"{args.transform} does not serve the task {args.task}")
-    distances, found = space.index(frames, rows).search(space.project(query), min(args.k, len(frames)))
-    origins = [
-        (key, frame) for own in known for key, mask in own.by_utterance(own.labelled) for frame in np.flatnonzero(mask)
-    ]
+    space = {"transform": args.transform, "dimension": args.dimension, "task": args.task}
+    voters = find_voters(args.labels, args.feats, args.utterance, args.time, k=args.k, **space)
     print(format_row(["rank", "utterance", "time", "distance", *tasks]))
-    for rank, (distance, row) in enumerate(zip(distances[0], found[0]), 1):
-        values = [classes[label] for classes, label in zip(tasks.values(), labels[row])]
-        print(format_row([rank, origins[row][0], f"{centres[origins[row][1]]:.3f}", f"{distance:.4f}", *values]))
+    for rank, voter in enumerate(voters, 1):
+        print(format_row([rank, voter.utterance, f"{voter.time:.3f}", f"{voter.distance:.4f}", *voter.values]))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ example: steps/make_encoder_feats.py --config conf/encoder.yaml data/stp exp/stp
 
 import json
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,22 +16,23 @@ import numpy as np
 from afr.acoustic.encoder import EncoderSettings, load_pretrained
 from afr.io.settings import load_settings
 from afr.io.text import write_lines
-from afr.workflow.sets import extract_features, find_sets
+from afr.workflow.sets import extract_features, read_sets
 from afr.workflow.step import Step
 
 RATE = 16000
 DEFAULT_MODEL, DEFAULT_LAYERS = "openai/whisper-small", (6, 8, 10)
 
 
+def encode(settings: EncoderSettings, device: str, samples: np.ndarray) -> np.ndarray:
+    return load_pretrained(settings.model, device).features(samples, settings)
+
+
 def make_encoder_feats(step: Step) -> None:
     args, settings = step.args, load_settings(EncoderSettings, step.args.config)
     if not settings.model:
         settings = replace(settings, model=DEFAULT_MODEL, layers=settings.layers or DEFAULT_LAYERS)
-
-    def extract(samples: np.ndarray) -> np.ndarray:
-        return load_pretrained(settings.model, args.device).features(samples, settings)
-
-    extract_features(step, find_sets(args.data, only=args.sets and args.sets.split()), RATE, extract, compress=True)
+    extract = partial(encode, settings, args.device)
+    extract_features(step, read_sets(args.data, args.sets), RATE, extract, compress=True)
     write_lines(step.out / "encoder.json", [json.dumps(asdict(settings))])
 
 

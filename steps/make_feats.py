@@ -8,19 +8,20 @@ example: steps/make_feats.py --config conf/mfcc.yaml data/stp exp/stp/mfcc
 
 import json
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from afr.features.spectral import compute_features
 from afr.io.feature_config import read_feature_config
 from afr.io.text import write_lines
-from afr.workflow.sets import extract_features, find_sets
+from afr.workflow.sets import extract_features, read_sets
 from afr.workflow.step import Step
 
 
 def make_feats(step: Step) -> None:
     settings = read_feature_config(step.args.config, step.args.kind, step.args.rate)
-    sets = find_sets(step.args.data, only=step.args.sets and step.args.sets.split())
-    extract_features(step, sets, settings.rate, lambda samples: compute_features(samples, settings))
+    sets = read_sets(step.args.data, step.args.sets)
+    extract_features(step, sets, settings.rate, partial(compute_features, settings=settings))
     write_lines(step.out / "features.json", [json.dumps(asdict(settings))])
 
 

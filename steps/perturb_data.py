@@ -17,27 +17,9 @@ from afr.io.datadir import AudioLoader, read_data_dir, write_data_dir
 from afr.workflow.step import Step
 
 
-def perturb(samples: np.ndarray, rate: int, random: np.random.Generator) -> np.ndarray:
-    from afr.io.audio import convert_samples
-
-    samples = convert_samples(np.pad(samples, rate // 40), round(rate * random.choice([0.8, 0.85, 0.9, 1.1])), rate)
-    power = np.convolve(samples**2, np.hanning(rate // 50), "same")
-    if random.random() < 0.5:
-        loud = np.flatnonzero(power >= power.max() / 1000)
-        samples = samples[loud[0] : max(loud[-1], loud[0] + rate // 10)]
-    hertz = np.fft.rfftfreq(len(samples), 1 / rate) + 1
-    response = np.exp(np.interp(np.log(hertz), np.linspace(4, np.log(rate / 2), 9), random.normal(0, 0.45, 9)))
-    response /= np.sqrt(1 + (random.uniform(80, 350) / hertz) ** 6)
-    if random.random() < 0.5:
-        response /= np.sqrt(1 + (hertz / random.uniform(3400, 4000)) ** 40)
-    speech = np.fft.irfft(np.fft.rfft(samples) * response, len(samples))
-    noise = np.fft.irfft(np.fft.rfft(random.normal(size=len(samples))) * hertz ** -random.uniform(0, 0.6), len(samples))
-    mixed = speech + noise * speech.std() / noise.std() * 10 ** (-random.uniform(15, 40) / 20)
-    return 0.5 * mixed / max(np.abs(mixed).max(), 1e-6)
-
-
 def perturb_data(step: Step) -> None:
     from afr.io.audio import write_wav
+    from afr.training.perturbation import perturb
 
     load, copies = AudioLoader(step.args.rate), []
     (step.out / "wav").mkdir(exist_ok=True)

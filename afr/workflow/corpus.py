@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
@@ -19,6 +20,7 @@ from afr.workflow.step import Step, log
 Sets = dict[str, list[Utterance]]
 SET_NAMES = ("train", "dev", "test")
 _HELD_OUT_SHARE = 0.1
+_WAV_HEADER_BYTES, _BYTES_PER_SAMPLE = 44, 2
 _TOLERATED_OVERRUN = 0.02
 
 
@@ -65,10 +67,29 @@ def normalize_phones(
     return tuple(normalized)
 
 
-def write_sets(step: Step, sets: Sets, rate: int) -> None:
-    """Write a data directory for each set. Audio becomes mono 16-bit WAV, the one format that Kaldi reads."""
+def _wav_path(folder: Path, set_name: str, utterance: Utterance) -> Path:
+    return folder / set_name / "wav" / f"{quote(utterance.key, safe='')}.wav"
+
+
+def _write_audio(folder: Path, load: AudioLoader, part: Part) -> None:
     from afr.io.audio import write_wav
 
+    (folder / part.set_name / "wav").mkdir(parents=True, exist_ok=True)
+    for utterance in part.utterances:
+        samples = load(utterance)
+        peak = np.abs(samples).max()
+        if peak > 1 or 0 < peak < 0.01:  # Neither clip a loud file nor round a faint one away.
+            samples = samples * (0.5 / peak)
+        write_wav(_wav_path(folder, part.set_name, utterance), samples, load.rate)
+
+
+def wav_seconds(path: Path, rate: int) -> float:
+    """Return the length of a recording that `write_sets` wrote."""
+    return (path.stat().st_size - _WAV_HEADER_BYTES) / _BYTES_PER_SAMPLE / rate
+
+
+def write_sets(step: Step, sets: Sets, rate: int) -> None:
+    """Write a data directory for each set. Audio becomes mono 16-bit WAV, the one format that Kaldi reads."""
     for name, utterances in sets.items():
         counts = Counter(utterance.key for utterance in utterances)
         if not counts:
@@ -77,27 +98,16 @@ def write_sets(step: Step, sets: Sets, rate: int) -> None:
             raise InputError(f"{twins[0]} and {twins[1]} would have the same utterance id; rename one of them")
     # Segments of one recording stay together, so that it is decoded once.
     ordered = {name: sorted(in_kaldi_order(own), key=lambda u: (u.source, u.start)) for name, own in sets.items()}
-    load = AudioLoader(rate)
-
-    def wav_path(name: str, utterance: Utterance) -> Path:
-        return step.out / name / "wav" / f"{quote(utterance.key, safe='')}.wav"
-
-    def convert(part: Part) -> None:
-        (step.out / part.set_name / "wav").mkdir(parents=True, exist_ok=True)
-        for utterance in part.utterances:
-            samples = load(utterance)
-            peak = np.abs(samples).max()
-            # Neither clip a loud file nor round a faint one away.
-            write_wav(
-                wav_path(part.set_name, utterance), samples * (0.5 / peak if peak > 1 or 0 < peak < 0.01 else 1), rate
-            )
-
-    step.parallel(split_into_parts(ordered), convert)
+    step.parallel(split_into_parts(ordered), partial(_write_audio, step.out, AudioLoader(rate)))
     for name, utterances in ordered.items():
-        durations = [(wav_path(name, u).stat().st_size - 44) / 2 / rate for u in utterances]
+        durations = [wav_seconds(_wav_path(step.out, name, u), rate) for u in utterances]
         written = [
             replace(
-                _clipped(u, duration), source=str(step.published(wav_path(name, u))), recording=None, start=0, end=None
+                _clipped(u, duration),
+                source=str(step.published(_wav_path(step.out, name, u))),
+                recording=None,
+                start=0,
+                end=None,
             )
             for u, duration in zip(utterances, durations)
         ]

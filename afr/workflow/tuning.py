@@ -1,0 +1,101 @@
+"""Tunes a word decoder on data directories: its scorers, then its stages, then its rejection."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from afr.acoustic.detector import SpeechDetector
+from afr.acoustic.recording import LandmarkModel
+from afr.decoding.cascade import DecoderSettings
+from afr.decoding.recognizer import Recognizer, Tuning
+from afr.decoding.rejection import Rejection
+from afr.errors import InputError
+from afr.io.datadir import read_ctm, read_data_dir
+from afr.io.lexicon import read_lexicon
+from afr.records import Lexicon
+from afr.search.alignment import NOISE
+from afr.training.decoder_tuning import Example, tune_scorer, tune_systems
+from afr.training.ngrams import count_triples
+from afr.training.rejection_tuning import LONG_LISTS, SHORT_LISTS, TrialSet, tune_rejection
+from afr.workflow.words import recording_of, word_numbers
+
+_MOST_FROM_A_SET = 1000
+_RIVALS = 4000
+
+
+@dataclass(frozen=True)
+class TuningData:
+    """`dev` holds words of `lexicon`, and `alignment` the networks' training speech.
+
+    `voices` is a data directory of words by many speakers and of noises, and its lexicon.
+    """
+
+    lexicon: Path
+    dev: Sequence[Path]
+    alignment: Path | None = None
+    voices: Sequence[Path] | None = None
+
+
+def _spoken_words(alignment: Path) -> Iterator[list[str]]:
+    """Yield the phones of each word of an aligned set."""
+    phones = read_ctm(alignment / "phones.ctm")
+    for key, words in read_ctm(alignment / "words.ctm").items():
+        for word in words:
+            yield [phone.label for phone in phones[key] if word.start < (phone.start + phone.end) / 2 < word.end]
+
+
+def _examples(folder: Path, lexicon: Lexicon, detector: SpeechDetector | None) -> Iterator[Example]:
+    utterances = read_data_dir(folder)
+    stride = math.ceil(len(utterances) / _MOST_FROM_A_SET)
+    utterances = utterances[::stride]
+    recordings = (recording_of(utterance, folder.name, detector) for utterance in utterances)
+    return zip(recordings, word_numbers(utterances, lexicon, folder))
+
+
+def _voice_trials(folder: Path, lexicon: Lexicon, recognizer: Recognizer, detector: SpeechDetector | None) -> TrialSet:
+    """A recording without a transcript is a noise."""
+    utterances = read_data_dir(folder)
+    said = [utterance for utterance in utterances if utterance.text]
+    truths = dict(zip((utterance.key for utterance in said), word_numbers(said, lexicon, folder)))
+    examples = ((recording_of(u, folder.name, detector), truths.get(u.key)) for u in utterances)
+    return TrialSet(recognizer.decoder(lexicon), examples, np.unique([*truths.values()]), SHORT_LISTS)
+
+
+def _list_sizes(words: int) -> tuple[int, ...]:
+    """A list cannot be longer than the lexicon; the first size that is stands for all the others."""
+    sizes = (*SHORT_LISTS, *LONG_LISTS)
+    shorter = sum(size < words for size in sizes)
+    return sizes[: shorter + 1]
+
+
+def tune_decoder(
+    settings: DecoderSettings, models: dict[str, LandmarkModel], detector: SpeechDetector | None, data: TuningData
+) -> Tuning:
+    threadpool_limits(1)  # The matrices are too small to share.
+    spoken = list(_spoken_words(data.alignment)) if data.alignment else []
+    if not spoken and any(own.internal_lm_weight and own.internal for own in settings.scorers.values()):
+        raise InputError("internal_lm_weight needs --alignment, the speech that the networks were trained on")
+    settings = replace(settings, triples=count_triples(spoken) or settings.triples)
+    knows = next(iter(models.values())).phonology.readings
+    lexicon = read_lexicon(data.lexicon, knows=knows)
+    decoder = Recognizer(settings, models, Rejection()).decoder(lexicon)
+    examples = [example for folder in data.dev for example in _examples(folder, lexicon, detector)]
+    for name, scorer in settings.scorers.items():
+        if scorer.model in models:
+            tune_scorer(decoder, name, examples)
+    settings = replace(settings, scorers=decoder.scorers, systems=tune_systems(decoder, settings, examples))
+
+    pronunciations = Counter(" ".join(phones) for phones in spoken if phones and NOISE not in phones)
+    rivals = [phones for phones, _ in pronunciations.most_common(_RIVALS)]
+    recognizer = Recognizer(settings, models, Rejection(rivals=rivals))
+    sizes = LONG_LISTS if data.voices else _list_sizes(len(lexicon))
+    trial_sets = [TrialSet(decoder, examples, np.zeros(0, int), sizes)]
+    if data.voices:
+        folder, voice_lexicon = data.voices
+        trial_sets.append(_voice_trials(folder, read_lexicon(voice_lexicon, knows=knows), recognizer, detector))
+    return Tuning(settings, tune_rejection(trial_sets, settings, rivals, lambda: recognizer.rivals))
