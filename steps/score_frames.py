@@ -10,18 +10,20 @@ from pathlib import Path
 
 from afr.io.text import read_text
 from afr.workflow.step import Step
+from local.reports.options import add_report_options
+
+NOT_STP = "This is not the paper's corpus, so the figures are not comparable."
 
 
 def score(step: Step) -> None:
     from afr.scoring.report import Report
-    from afr.workflow.frame_report import FrameScores
-    from afr.workflow.results import DEMO_WARNING, aligned_lines, provenance, read_published
+    from local.reports.frames import FrameScores
+    from local.reports.results import DEMO_WARNING, provenance, read_published
+    from local.reports.training import add_training_curves
 
     args, scores = step.args, FrameScores(step.args.labels, step.args.systems)
     report = Report(f"Articulatory features: {args.corpus}")
-    warnings = {"demo": [DEMO_WARNING], "stp": []}.get(
-        args.corpus, ["This is not the paper's corpus, so the figures are not comparable."]
-    )
+    warnings = [] if args.corpus == "stp" else [DEMO_WARNING if args.corpus == "demo" else NOT_STP]
     for paragraph in [*warnings, provenance(args.command or step.command)]:
         report.text(paragraph)
     published = read_published(args.published)
@@ -31,20 +33,13 @@ def score(step: Step) -> None:
     if args.notes:
         report.add_notes(read_text(args.notes))
     scores.add_details(report)
-    rows = [
-        [s, *(scores.results.brief(s, "test", task, "error") for task in ("mean", "phone"))] for s in scores.folders
-    ]
-    scores.results.write(
-        step.out, report, [*aligned_lines([["Test frame error %", "features", "phones"], *rows]), *warnings]
-    )
+    add_training_curves(report, args.curves)
+    scores.results.write(step.out, report, [*scores.summary(), *warnings])
 
 
 if __name__ == "__main__":
     step = Step(__doc__)
-    step.add("--corpus", default="own corpus", help="the corpus's name, for the title")
-    step.add("--command", help="the command to quote in the report (default: this one)")
-    step.add("--published", type=Path, help="the paper's figures, to print beside ours")
-    step.add("--notes", type=Path, help="Markdown headings and paragraphs on the method, to add to the report")
+    add_report_options(step)
     step.add("labels", type=Path, help="output of make_labels.py")
     step.add("systems", type=Path, nargs="+", help="folders of decisions")
     step.run(score)

@@ -8,15 +8,18 @@ from pathlib import Path
 
 from afr.io.text import read_text, write_lines
 from afr.workflow.step import Step
+from local.reports.options import add_report_options
 
 NOT_PHONEBOOK = "This corpus is not PhoneBook: the paper's own figures show its ordering, and are not comparable."
+UNTRIED_READER = "The reader of this corpus has not met the real PhoneBook."
 
 
 def score(step: Step) -> None:
     from afr.io.model import ModelFolder
     from afr.scoring.report import Report
-    from afr.workflow.results import DEMO_WARNING, provenance, read_published
-    from afr.workflow.word_report import WordScores
+    from local.reports.results import DEMO_WARNING, provenance, read_published
+    from local.reports.training import add_training_curves
+    from local.reports.words import WordScores
 
     args = step.args
     pretrained = {
@@ -24,9 +27,7 @@ def score(step: Step) -> None:
         for path in args.pretrained
     }
     scores, report = WordScores(args.data, args.decodes, pretrained), Report(f"Isolated words: {args.corpus}")
-    warning = {"demo": DEMO_WARNING, "ldc": "The reader of this corpus has not met the real PhoneBook."}.get(
-        args.corpus, NOT_PHONEBOOK
-    )
+    warning = {"demo": DEMO_WARNING, "ldc": UNTRIED_READER}.get(args.corpus, NOT_PHONEBOOK)
     report.text(warning)
     report.text(provenance(args.command or step.command))
     scores.add_errors(report, read_published(args.published))
@@ -37,16 +38,14 @@ def score(step: Step) -> None:
     if args.notes:
         report.add_notes(read_text(args.notes))
     scores.add_details(report)
+    add_training_curves(report, args.curves)
     write_lines(step.out / "wer.txt", scores.wer_lines)
     scores.results.write(step.out, report, [*(line for line in scores.wer_lines if line.endswith(" test")), warning])
 
 
 if __name__ == "__main__":
     step = Step(__doc__)
-    step.add("--corpus", default="own corpus", help="the corpus's name, for the title")
-    step.add("--command", help="the command to quote in the report (default: this one)")
-    step.add("--published", type=Path, help="the paper's figures, to print beside ours")
-    step.add("--notes", type=Path, help="Markdown headings and paragraphs on the method, to add to the report")
+    add_report_options(step)
     step.add(
         "--pretrained", type=Path, action="append", default=[], help="a decoder whose systems the tables must mark"
     )

@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # What every run.sh shares: the common options, the work directory, stages and settings.
 # Set $recipe (the script's folder), $corpus and the names in $options and $path_options, then source this file.
+# A recipe that has systems to choose among also sets $system_table, the name of its file in local/systems.
 
 data=
 stage=
@@ -25,10 +26,7 @@ done
 [[ $device =~ ^(cpu|cuda)$ ]] || usage_error "--device takes cpu or cuda"
 [[ " ${corpora:?} " == *" ${corpus:?} "* ]] || usage_error "--corpus takes one of: $corpora"
 [[ $corpus != demo || -z $data ]] || usage_error "--data needs --corpus, one of: $corpora"
-for name in ${systems//,/ }; do
-  [[ " ${all_systems:-} " == *[[:space:]]"$name"[[:space:]]* ]] ||
-    usage_error "unknown system '$name'; the systems are $(xargs <<<"$all_systems")"
-done
+[[ -z $systems || -n ${system_table:-} ]] || usage_error "this recipe has no systems to choose among"
 systems=${systems//,/ }
 
 # The call as reports quote it: every option that can change a result, without the user's folders.
@@ -60,6 +58,12 @@ steps=$AFR_ROOT/steps
 local=$AFR_ROOT/local
 jobs=(--nj "$nj" --cmd "$cmd")
 [ "$corpus" != demo ] || data=${demo_data:-$local/demo}
+system_folders=()
+if [ -n "${system_table:-}" ]; then
+  plan=$(python3 "$AFR_ROOT/utils/plan_systems.py" --systems="$systems" --kaldi "$kaldi" \
+    --conditions "$corpus ${table:+own_table}" --exp-dir "exp/$corpus" "$local/systems/$system_table")
+  eval "$plan"
+fi
 [ "$kaldi" = false ] || python3 -m local.kaldi.programs
 
 # Steps see the corpus through the link DATA, so logs hold no user's path and later runs need no --data.
@@ -76,6 +80,7 @@ python3 -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX | fcntl.LOCK_NB)' 2>/dev/
 [[ -z $data || $data -ef $link ]] || ln -sfn -- "$data" "$link"
 sets=data/$corpus/sets
 exp=exp/$corpus
+report_options=(--corpus "$corpus")
 
 # stage NUMBER TITLE: succeeds unless the stage lies beyond --stop-stage. Steps before --stage are only checked,
 # those in it always run, and later ones run if something changed.
@@ -90,16 +95,16 @@ stage() {
   echo "$(date +%T) Stage $1: $2" >&2
 }
 
-# wanted PATTERN...: succeeds if a chosen system matches one of the patterns.
-wanted() {
-  local system pattern
-  for system in $systems; do
-    for pattern in "$@"; do
-      # shellcheck disable=SC2053
-      [[ $system != $pattern ]] || return 0
-    done
-  done
-  return 1
+# users_of NAME: prints the chosen systems that need a system or a part.
+users_of() {
+  local variable=users_of_$1
+  echo "${!variable}"
+}
+
+# needed NAME: succeeds if there are any. A name that the table lacks stops the recipe.
+needed() {
+  local variable=users_of_$1
+  [ -n "${!variable}" ]
 }
 
 # configured NAME STEP ARGUMENTS...: runs a step with conf/NAME.yaml, overridden by conf/CORPUS/NAME.yaml if it exists.
@@ -107,6 +112,13 @@ configured() {
   local files=(--config "$conf_dir/$1.yaml")
   [ ! -f "$conf_dir/$corpus/$1.yaml" ] || files+=(--config "$conf_dir/$corpus/$1.yaml")
   "$2" "${files[@]}" "${jobs[@]}" "${@:3}"
+}
+
+# train NAME STEP ARGUMENTS... OUT: runs a configured training step, and has the report plot its curves.
+train() {
+  configured "$1" "$2" --device "$device" "${@:3}"
+  local out=${!#}
+  [ ! -f "$out/curves.tsv" ] || report_options+=(--curves "$out/curves.tsv")
 }
 
 # Put the scores where users look for them, and show the summary.

@@ -6,6 +6,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 Curves = Mapping[str, tuple[Sequence[float] | np.ndarray, Sequence[float] | np.ndarray]]
 _MARKERS = "osD^v<>Pph*X"
@@ -64,6 +65,19 @@ def curve_panels(panels: Mapping[str, Curves], x_label: str, y_label: str) -> Fi
         axes.set(title=plain(title), xlabel=x_label, ylabel=y_label, xscale="log")
         axes.xaxis.set_major_formatter("{x:g}")
         axes.legend(fontsize=8, ncols=1 + len(curves) // 9)
+    return figure
+
+
+def learning_curves(title: str, measures: Mapping[str, Curves]) -> Figure:
+    """Draw each measure by epoch, one panel beside the other, with a line for each network."""
+    figure = Figure((2 + 4.2 * len(measures), 3), layout="constrained")
+    figure.suptitle(plain(title))
+    for axes, (measure, curves) in zip(figure.subplots(1, len(measures), squeeze=False)[0], measures.items()):
+        _lines(axes, curves)
+        axes.set(xlabel="Epoch", ylabel=measure)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    if len(curves) > 1:
+        axes.legend(loc="upper left", bbox_to_anchor=(1.02, 1), fontsize=8, frameon=False, ncols=1 + len(curves) // 13)
     return figure
 
 

@@ -69,7 +69,8 @@ class _Alignable:
         units = np.concatenate(chosen)
         states = (STATES * units[:, None] + np.arange(STATES)).ravel()
         low, high = np.percentile(self.loudness, [3, 95])
-        loud = np.convolve(self.loudness > low + 0.25 * (high - low), np.ones(9))[4:-4] > 0
+        above_floor = self.loudness > low + 0.25 * (high - low)
+        loud = np.convolve(above_floor, np.ones(9))[4:-4] > 0  # The four frames on either side count as loud too.
         columns = random.integers(STATES, size=len(loud))
         columns[loud] = states[np.arange(loud.sum()) * len(states) // max(loud.sum(), 1)]
         return columns
@@ -103,9 +104,8 @@ def _fit_gaussians(frames: np.ndarray, columns: np.ndarray, count: int) -> Score
     powers = np.hstack([frames, frames**2])
     sums = np.stack([np.bincount(columns, weights, count) for weights in powers.T], axis=1)
     prior_frames = 5  # A state with few frames stays near the overall Gaussian.
-    moments = (sums + prior_frames * powers.mean(axis=0)) / (np.bincount(columns, minlength=count) + prior_frames)[
-        :, None
-    ]
+    frame_counts = np.bincount(columns, minlength=count)[:, None]
+    moments = (sums + prior_frames * powers.mean(axis=0)) / (frame_counts + prior_frames)
     mean, square = np.split(moments, 2, axis=1)
     variance = np.maximum(square - mean**2, 0.02 * frames.var(axis=0) + 1e-6)
     weights = (_GAUSSIAN_SCALE * np.hstack([mean / variance, -0.5 / variance]).T).astype(np.float32)

@@ -138,7 +138,8 @@ def find_voters(
         for key, mask in own.by_utterance(own.labelled)
         for frame in np.flatnonzero(mask)
     ]
-    return [
-        Voter(*origins[row], distance, [classes[label] for classes, label in zip(tasks.values(), labels[row])])
-        for distance, row in zip(distances[0], found[0])
-    ]
+    voters = []
+    for distance, row in zip(distances[0], found[0]):
+        key, centre = origins[row]
+        voters.append(Voter(key, centre, distance, [own[label] for own, label in zip(tasks.values(), labels[row])]))
+    return voters

@@ -1,4 +1,4 @@
-"""The word tasks of a prepared corpus, and the files that a decoder leaves for the scorer."""
+"""The word tasks of a prepared corpus, and its utterances as a decoder takes them."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -14,7 +14,6 @@ from afr.io.lexicon import read_lexicon
 from afr.io.text import read_text
 from afr.records import Lexicon
 
-TASKS = ("small", "large", "all")
 ALL_WORDS = "words_all"
 _LISTS_IN_A_BLOCK = 8
 

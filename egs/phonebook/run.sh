@@ -12,43 +12,38 @@ set -euo pipefail
 recipe=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
 corpus=demo corpora="demo open ldc datadir"
 table='' lexicon='' path_options="table lexicon"
-small_systems="phone manner_transitions place_transitions transitions_fused"
-large_systems="phone manner place early intermediate late one_pass two_stage two_stage_early
-  two_stage_intermediate two_stage_late three_stage"
-fast_systems="fast_exhaustive fast_one_pass fast_one_network fast"
-frame_systems="af_mlp af_knn"
-kaldi_systems="kaldi_mono kaldi_tri1 kaldi_tri2b kaldi_tri3b kaldi_tri3b_wide kaldi_nnet"
-all_systems="$small_systems $large_systems $fast_systems accurate $frame_systems open_vocabulary $kaldi_systems"
+system_table=phonebook.yaml
 # shellcheck source=utils/recipe.sh
 . "$recipe/utils/recipe.sh"
 
-if [ -z "$systems" ]; then
-  systems="$small_systems $large_systems $fast_systems open_vocabulary"
-  [ -n "$table" ] || systems+=" $frame_systems"
-  [[ $corpus == demo || -n $table ]] || systems+=" accurate"
-fi
-[ "$kaldi" = false ] || wanted 'kaldi_*' || systems+=" $kaldi_systems"
-compute=(--device "$device")
-three_networks=(--dev "$exp/rough_dev" --alignment "$exp/alignment/train" "$exp"/networks/{mild,deep,fast})
+three_networks=(--dev "$exp/rough_dev" --alignment "$exp/alignment/train" --aligner fast "$exp"/networks/{mild,deep,fast})
 decodes=()
-scoring=()
 
-# chosen NAMES: prints those of the names that are to be run.
-chosen() {
-  for name in $1; do ! wanted "$name" || echo "$name"; done | xargs
+# decode DECODER TASK PART [OPTIONS...]: decodes with the chosen systems that need the part.
+decode() {
+  needed "$3" || return 0
+  local out
+  out=$exp/decode/$(basename "$1")_$2
+  decodes+=("$out")
+  "$steps/decode_words.py" "${jobs[@]}" --task "$2" --systems "$(users_of "$3")" "${@:4}" "$1" "$sets" "$out"
 }
 
-# decode DECODER TASK NAMES [OPTIONS...]
-decode() {
-  [ -n "$(chosen "$3")" ] || return 0
-  local out=$exp/decode/${1##*/}_$2
-  decodes+=("$out")
-  "$steps/decode_words.py" "${jobs[@]}" --task "$2" --systems "$(chosen "$3")" "${@:4}" "$1" "$sets" "$out"
+# kaldi_train KIND PREVIOUS
+kaldi_train() {
+  needed "$1" || return 0
+  configured kaldi "$local/kaldi_train.py" --lang "$exp/kaldi/lang" "$1" "$exp/kaldi/$2" "$exp/kaldi/$1"
+}
+
+# kaldi_decode SYSTEM KIND BEAM
+kaldi_decode() {
+  needed "$1" || return 0
+  decodes+=("$exp/decode/$1")
+  "$local/kaldi_decode.py" "${jobs[@]}" --lang "$exp/kaldi/lang" --beam "$3" "$2" "$exp/kaldi/$2" "$sets" "$exp/decode/$1"
 }
 
 # align SET ALIGNMENT
 align() {
-  configured align "$steps/align_flat_start.py" "${compute[@]}" ${table:+--table "$table"} \
+  configured align "$steps/align_flat_start.py" --device "$device" ${table:+--table "$table"} \
     --lexicon "$sets/lexicon.txt" --sets "$1" "$sets" "$exp/mfcc_cmn" "$2"
 }
 
@@ -69,63 +64,64 @@ if stage 1 "features"; then
   "$steps/perturb_data.py" "$sets/dev" "$exp/rough_dev"
 fi
 
-if wanted '[!k]*' && stage 2 "align from a flat start"; then
+if needed alignment && stage 2 "align from a flat start"; then
   align train "$exp/alignment"
 fi
 
-if [ -n "$(chosen "$small_systems $large_systems")" ]; then
+if needed paper_decoder; then
   small=$exp/paper
   if stage 3 "train and tune the paper's landmark models"; then
-    configured paper "$steps/train_word_network.py" "${compute[@]}" "$exp/fbank" "$exp/alignment" "$exp/networks/paper"
+    train paper "$steps/train_word_network.py" "$exp/fbank" "$exp/alignment" "$exp/networks/paper"
     tune paper "$exp/networks/paper" "$exp/paper"
     if [ -d "$sets/train_small" ]; then # PhoneBook's small task has its own training set.
       small=$exp/small/paper
       align train_small "$exp/small/alignment"
-      configured paper "$steps/train_word_network.py" "${compute[@]}" --set train_small \
+      train paper "$steps/train_word_network.py" --set train_small \
         "$exp/fbank" "$exp/small/alignment" "$exp/small/networks/paper"
       tune paper "$exp/small/networks/paper" "$small"
     fi
   fi
   if stage 4 "decode with the paper's systems"; then
-    decode "$small" small "$small_systems" --sets "dev test"
-    decode "$exp/paper" large "$large_systems"
+    decode "$small" small paper_small_task --sets "dev test"
+    decode "$exp/paper" large paper_large_task
   fi
 fi
 
-if wanted 'kaldi_*' && stage 5 "train and decode with Kaldi"; then
+if needed lang && stage 5 "train and decode with Kaldi"; then
   configured kaldi "$local/kaldi_train.py" lang "$sets" "$exp/kaldi/lang"
-  previous=lang
-  for kind in mono tri1 tri2b tri3b nnet; do
-    configured kaldi "$local/kaldi_train.py" --lang "$exp/kaldi/lang" "$kind" "$exp/kaldi/$previous" "$exp/kaldi/$kind"
-    previous=$kind
-    [[ $(chosen "$kaldi_systems") =~ $kind(_wide)?$ ]] && break # No later kind is wanted.
-  done
-  for system in $(chosen "$kaldi_systems"); do
-    kind=${system#kaldi_} beam=13
-    [[ $kind != *_wide ]] || kind=${kind%_wide} beam=20
-    decodes+=("$exp/decode/$system")
-    "$local/kaldi_decode.py" "${jobs[@]}" --lang "$exp/kaldi/lang" --beam $beam "$kind" "$exp/kaldi/$kind" \
-      "$sets" "$exp/decode/$system"
-  done
+  kaldi_train mono lang
+  kaldi_train tri1 mono
+  kaldi_train tri2b tri1
+  kaldi_train tri3b tri2b
+  kaldi_train nnet tri3b
+  kaldi_decode kaldi_mono mono 13
+  kaldi_decode kaldi_tri1 tri1 13
+  kaldi_decode kaldi_tri2b tri2b 13
+  kaldi_decode kaldi_tri3b tri3b 13
+  kaldi_decode kaldi_tri3b_wide tri3b 20
+  kaldi_decode kaldi_nnet nnet 13
 fi
 
-if wanted 'fast*' accurate open_vocabulary && stage 6 "fast: three networks from scratch"; then
-  for name in fast deep mild; do
-    [ $name = fast ] || wanted 'fast*' accurate || continue
-    configured $name "$steps/train_word_network.py" "${compute[@]}" "$exp/fbank" "$exp/alignment" "$exp/networks/$name"
-  done
-  ! wanted 'fast*' || tune fast "${three_networks[@]}" "$exp/fast"
-  decode "$exp/fast" large "$fast_systems"
-  [ "$corpus" = demo ] || decode "$exp/fast" all "fast_one_pass fast" --sets test
+if needed first_network && stage 6 "fast: three networks from scratch"; then
+  train fast "$steps/train_word_network.py" "$exp/fbank" "$exp/alignment" "$exp/networks/fast"
+  if needed rescoring_networks; then
+    train deep "$steps/train_word_network.py" "$exp/fbank" "$exp/alignment" "$exp/networks/deep"
+    train mild "$steps/train_word_network.py" "$exp/fbank" "$exp/alignment" "$exp/networks/mild"
+  fi
+  if needed fast_decoder; then
+    tune fast "${three_networks[@]}" "$exp/fast"
+    decode "$exp/fast" large fast_decoder
+    [ "$corpus" = demo ] || decode "$exp/fast" all whole_lexicon_task --sets test
+  fi
 fi
 
-if wanted accurate && stage 7 "accurate: pretrained models on the close calls"; then
+if needed accurate && stage 7 "accurate: pretrained models on the close calls"; then
   tune accurate "${three_networks[@]}" "$exp/accurate"
   decode "$exp/accurate" large accurate
-  scoring+=(--pretrained "$exp/accurate")
+  report_options+=(--pretrained "$exp/accurate")
 fi
 
-if wanted open_vocabulary && stage 8 "open vocabulary"; then
+if needed open_vocabulary && stage 8 "open vocabulary"; then
   configured subwords "$steps/train_subwords.py" "$sets" "$exp/subwords"
   decodes+=("$exp/decode/subwords")
   configured subwords "$steps/decode_subwords.py" --lexicon "$sets/vocabulary.txt" --sets "dev test rhyme" \
@@ -138,25 +134,24 @@ if wanted open_vocabulary && stage 8 "open vocabulary"; then
   fi
 fi
 
-if wanted 'af_*' && stage 9 "the first paper's classifiers as the decoder's scores"; then
+if needed frame_classifiers && stage 9 "the first paper's classifiers as the decoder's scores"; then
   frames=$exp/frames
   "$local/frame_sets.py" "$exp/alignment/train" "$sets" "$frames/sets"
   configured mfcc "$steps/make_feats.py" "$frames/sets" "$frames/mfcc"
   "$steps/process_feats.py" --deltas --splice 4 "$frames/sets" "$frames/mfcc" "$frames/feats_9"
   "$steps/make_labels.py" --silence "$frames/sets" "$frames/mfcc" "$frames/labels"
-  configured mlp "$steps/train_mlp.py" "${compute[@]}" "$frames/feats_9" "$frames/labels" "$frames/mlp_9"
-  for model in mlp:0 knn:200; do
-    "$steps/make_decoder_posteriors.py" "${jobs[@]}" "${compute[@]}" --neighbours "${model#*:}" \
-      "$frames/labels" "$frames/mlp_9/final" "$frames/${model%:*}"
-  done
+  train mlp "$steps/train_mlp.py" "$frames/feats_9" "$frames/labels" "$frames/mlp_9"
+  convert=("$steps/make_decoder_posteriors.py" "${jobs[@]}" --device "$device")
+  "${convert[@]}" "$frames/labels" "$frames/mlp_9/final" "$frames/mlp"
+  "${convert[@]}" --neighbours 200 "$frames/labels" "$frames/mlp_9/final" "$frames/knn"
   tune frames "$frames/mlp" "$frames/knn" "$frames/af"
-  decode "$frames/af" large "$frame_systems" --posteriors "$frames/mlp" --posteriors "$frames/knn"
+  decode "$frames/af" large frame_classifiers --posteriors "$frames/mlp" --posteriors "$frames/knn"
 fi
 
 if stage 10 "score"; then
-  [ "$corpus" = demo ] || scoring+=(--published "$local/published.tsv")
-  [ "$corpus" != open ] || scoring+=(--notes "$recipe/method.md")
-  "$steps/score_words.py" --corpus "$corpus" --command "egs/phonebook/$quoted_call" ${scoring[@]+"${scoring[@]}"} \
+  [ "$corpus" = demo ] || report_options+=(--published "$local/published.tsv")
+  [ "$corpus" != open ] || report_options+=(--notes "$recipe/method.md")
+  "$steps/score_words.py" "${report_options[@]}" --command "egs/phonebook/$quoted_call" \
     "$sets" "${decodes[@]}" "$exp/score"
   publish_results
 fi

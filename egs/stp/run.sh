@@ -14,19 +14,14 @@ recipe=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
 corpus=demo corpora="demo stp timit datadir textgrid"
 tier=phones alphabet=auto options="tier alphabet"
 table='' lexicon='' path_options="table lexicon"
-offline_systems="chance mlp_1 mlp_9 joint_knn_1_raw joint_knn_9_raw joint_knn_9_mlpp knn_1_raw knn_9_raw knn_9_pca
-  knn_9_lda knn_9_jointlda knn_9_mlpp weighted_knn_9_mlpp knn_9_own_mlpp knn_9_log_mlpp knn_1_mfcc_mlpp knn_9_mfcc_mlpp
-  fast knn_fast"
-all_systems="$offline_systems accurate kaldi_nnet"
+system_table=stp.yaml
 # shellcheck source=utils/recipe.sh
 . "$recipe/utils/recipe.sh"
 
-if [ -z "$systems" ]; then
-  systems=$offline_systems
-  [ "$corpus" = demo ] || systems+=" accurate"
-fi
-[ "$kaldi" = false ] || wanted kaldi_nnet || systems+=" kaldi_nnet"
-[[ $corpus =~ ^(demo|stp)$ ]] && rate=8000 || rate=16000
+case $corpus in
+  demo | stp) rate=8000 ;;
+  *) rate=16000 ;;
+esac
 prepare=("${jobs[@]}" ${table:+--table "$table"})
 
 if stage 0 "prepare the corpus"; then
@@ -57,62 +52,62 @@ if stage 2 "label the frames"; then
 fi
 
 if stage 3 "chance and the MLPs"; then
-  ! wanted chance || "$steps/run_chance.py" "$exp/labels" "$exp/chance"
-  ! wanted mlp_1 || configured mlp "$steps/train_mlp.py" --device "$device" "$exp/feats_1" "$exp/labels" "$exp/mlp_1"
-  ! wanted mlp_9 '*mlpp' ||
-    configured mlp "$steps/train_mlp.py" --device "$device" "$exp/feats_9" "$exp/labels" "$exp/mlp_9"
+  if needed chance; then
+    "$steps/run_chance.py" "$exp/labels" "$exp/chance"
+  fi
+  for frames in 1 9; do
+    if needed mlp_$frames; then
+      train mlp "$steps/train_mlp.py" "$exp/feats_$frames" "$exp/labels" "$exp/mlp_$frames"
+    fi
+  done
 fi
 
-# knn NAME TRANSFORM FEATS...: one search gives NAME, joint_NAME and weighted_NAME.
+# knn NAME TRANSFORM [OPTIONS] LABELS FEATS...: one search gives NAME, joint_NAME and weighted_NAME.
 knn() {
-  local tuning=()
-  [[ $2 != *posteriors ]] || tuning=(--tuning-feats "${3/%final/tuning}")
-  ! wanted "*$1" || configured knn "$steps/run_knn.py" --device "$device" --name "$1" --transform "$2" \
-    ${tuning[@]+"${tuning[@]}"} "$exp/labels" "${@:3}" "$exp/knn/$1"
+  needed "$1" || return 0
+  configured knn "$steps/run_knn.py" --device "$device" --name "$1" --transform "$2" "${@:3}" "$exp/knn/$1"
 }
 
 if stage 4 "nearest neighbours"; then
-  knn knn_1_raw raw "$exp/feats_1"
-  knn knn_9_raw raw "$exp/feats_9"
-  knn knn_9_pca pca "$exp/feats_9"
-  knn knn_9_lda lda "$exp/feats_9"
-  knn knn_9_jointlda joint-lda "$exp/feats_9"
-  knn knn_9_mlpp posteriors "$exp/mlp_9/final"
-  knn knn_9_own_mlpp own-posteriors "$exp/mlp_9/final"
-  knn knn_9_log_mlpp log-posteriors "$exp/mlp_9/final"
-  knn knn_1_mfcc_mlpp posteriors "$exp/mlp_9/final" "$exp/feats_1"
-  knn knn_9_mfcc_mlpp posteriors "$exp/mlp_9/final" "$exp/feats_9"
+  knn knn_1_raw raw "$exp/labels" "$exp/feats_1"
+  knn knn_9_raw raw "$exp/labels" "$exp/feats_9"
+  knn knn_9_pca pca "$exp/labels" "$exp/feats_9"
+  knn knn_9_lda lda "$exp/labels" "$exp/feats_9"
+  knn knn_9_jointlda joint-lda "$exp/labels" "$exp/feats_9"
+  on_mlp_posteriors=(--tuning-feats "$exp/mlp_9/tuning" "$exp/labels" "$exp/mlp_9/final")
+  knn knn_9_mlpp posteriors "${on_mlp_posteriors[@]}"
+  knn knn_9_own_mlpp own-posteriors "${on_mlp_posteriors[@]}"
+  knn knn_9_log_mlpp log-posteriors "${on_mlp_posteriors[@]}"
+  knn knn_1_mfcc_mlpp posteriors "${on_mlp_posteriors[@]}" "$exp/feats_1"
+  knn knn_9_mfcc_mlpp posteriors "${on_mlp_posteriors[@]}" "$exp/feats_9"
 fi
 
-if wanted kaldi_nnet && stage 5 "Kaldi's frame classifiers"; then
+if needed kaldi_nnet && stage 5 "Kaldi's frame classifiers"; then
   configured kaldi "$local/kaldi_frames.py" "$exp/feats_9" "$exp/labels" "$exp/kaldi_nnet"
 fi
 
-if wanted '*fast' && stage 6 "the sequence network, from scratch"; then
+if needed fast && stage 6 "the sequence network, from scratch"; then
   configured fbank "$steps/make_feats.py" --rate "$rate" "$sets" "$exp/fbank"
-  configured fast "$steps/train_frame_network.py" --device "$device" "$exp/fbank" "$exp/labels" "$exp/fast"
-  knn knn_fast posteriors "$exp/fast/posteriors"
+  train fast "$steps/train_frame_network.py" "$exp/fbank" "$exp/labels" "$exp/fast"
+  knn knn_fast posteriors --tuning-feats "$exp/fast/posteriors" "$exp/labels" "$exp/fast/posteriors"
 fi
 
-if wanted accurate && stage 7 "the sequence network, on pretrained encoders"; then
+if needed accurate && stage 7 "the sequence network, on pretrained encoders"; then
   networks=()
   for file in "$conf_dir"/encoder*.yaml; do
     name=$(basename "$file" .yaml)
     networks+=("$exp/networks/$name")
     configured "$name" "$steps/make_encoder_feats.py" --device "$device" "$sets" "$exp/$name"
-    configured accurate "$steps/train_frame_network.py" --device "$device" "$exp/$name" "$exp/labels" "$exp/networks/$name"
+    train accurate "$steps/train_frame_network.py" "$exp/$name" "$exp/labels" "$exp/networks/$name"
   done
   "$steps/average_frame_networks.py" "$exp/labels" "${networks[@]}" "$exp/accurate"
 fi
 
 if stage 8 "score"; then
-  folders=()
-  for system in $systems; do
-    [[ $system == *knn_* ]] && folders+=("$exp/knn/knn_${system#*knn_}/$system") || folders+=("$exp/$system")
-  done
-  paper=()
-  [ "$corpus" != stp ] || paper=(--published "$local/published.tsv" --notes "$recipe/method.md")
-  "$steps/score_frames.py" --corpus "$corpus" --command "egs/stp/$quoted_call" ${paper[@]+"${paper[@]}"} \
-    "$exp/labels" "${folders[@]}" "$exp/score"
+  if [ "$corpus" = stp ]; then
+    report_options+=(--published "$local/published.tsv" --notes "$recipe/method.md")
+  fi
+  "$steps/score_frames.py" "${report_options[@]}" --command "egs/stp/$quoted_call" \
+    "$exp/labels" "${system_folders[@]}" "$exp/score"
   publish_results
 fi

@@ -17,8 +17,8 @@ from afr.records import Lexicon
 from afr.scoring import plots
 from afr.scoring.report import Report
 from afr.scoring.statistics import Bootstrap, Estimate, reliability, wer_line
-from afr.workflow.results import COMPARISON_HEADER, KALDI_NNET, Results, name_folders, own_name, pretrained_note
 from afr.workflow.words import ALL_WORDS
+from local.reports.results import COMPARISON_HEADER, KALDI_NNET, Results, name_folders, own_name, pretrained_note
 
 COHORT_SIZES = (1, 2, 5, 10, 20, 50, 100, 200, 300)
 SETS = ("dev", "test", "rhyme")
@@ -150,7 +150,7 @@ class WordScores:
             for prefix, model in self._pretrained.items()
             if own_name(str(row[0])).startswith(prefix)
         }
-        report.table(header, [[f"{row[0]}{'*' * (row[0] in marked)}", *row[1:]] for row in rows], text_columns)
+        report.table(header, [[f"{row[0]}*" if row[0] in marked else row[0], *row[1:]] for row in rows], text_columns)
         if marked:
             report.text(pretrained_note(list(marked.values())))
 
@@ -175,7 +175,7 @@ class WordScores:
                 "Processor ms per audio second",
                 "Paper, on PhoneBook",
             ]
-            width = len(header) - (not any(row[-1] for row in rows))
+            width = len(header) if any(row[-1] for row in rows) else len(header) - 1  # The paper may have no figure.
             self._table(report, header[:width], [row[:width] for row in rows])
         if any(own_name(system) == "kaldi_nnet" for system, _, _ in self._folders):
             report.text(KALDI_NNET)

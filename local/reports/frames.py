@@ -12,7 +12,15 @@ from afr.scoring import plots
 from afr.scoring.report import Report
 from afr.scoring.statistics import Bootstrap, confusion_matrix, reliability
 from afr.workflow.frames import PHONE, read_decisions, read_frames, read_labelled_set, read_tasks, task_columns
-from afr.workflow.results import COMPARISON_HEADER, KALDI_NNET, Results, name_folders, own_name, pretrained_note
+from local.reports.results import (
+    COMPARISON_HEADER,
+    KALDI_NNET,
+    Results,
+    aligned_lines,
+    name_folders,
+    own_name,
+    pretrained_note,
+)
 
 PAPER_CLAIMS = (
     ("Nine frames beat one for the MLP", "mlp_9", "mlp_1"),
@@ -75,12 +83,20 @@ class FrameScores:
                 mean = np.mean([self.results.samples[key] for key in keys], axis=0)
                 self.results.add_rate((system, own.name, "mean", metric), mean, count)
 
+    def summary(self) -> list[str]:
+        """Return the test errors as a table for the terminal."""
+        rows = [
+            [system, *(self.results.brief(system, "test", task, "error") for task in ("mean", PHONE))]
+            for system in self.folders
+        ]
+        return aligned_lines([["Test frame error %", "features", "phones"], *rows])
+
     def _table(
         self, report: Report, header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1
     ) -> None:
         """Add a table whose rows start with a system, marking those that were pretrained."""
         models = {system: about["pretrained"] for system, about in self.about.items() if about.get("pretrained")}
-        report.table(header, [[row[0] + "*" * (row[0] in models), *row[1:]] for row in rows], text_columns)
+        report.table(header, [[f"{row[0]}*" if row[0] in models else row[0], *row[1:]] for row in rows], text_columns)
         if models:
             report.text(pretrained_note(list(models.values())))
 
@@ -96,7 +112,7 @@ class FrameScores:
         report.section("Frame error on test (the paper's Table 2)")
         report.text(
             f"Percent of {len(self.test.labels):,} frames, without silence."
-            + " The paper's figure on its STP test set stands in brackets." * bool(published)
+            + (" The paper's figure on its STP test set stands in brackets." if published else "")
         )
         columns = [*self.features, "mean", PHONE]
         self._table(report, ["System", *columns], [[s, *(cell(s, task) for task in columns)] for s in self.folders])
@@ -184,6 +200,6 @@ class FrameScores:
         rows = [
             [system, name, *(str(about["choices"].get(task, {}).get(name, "")) for task in self.tasks)]
             for system, about in self.about.items()
-            for name in next(iter(about.get("choices", {"": {}}).values()))
+            for name in dict.fromkeys(name for own in about.get("choices", {}).values() for name in own)
         ]
         report.table(["System", "Setting", *self.tasks], rows, 2)
