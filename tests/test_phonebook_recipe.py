@@ -89,6 +89,20 @@ def test_the_recipes_decoder_is_the_commands(demo):
     ] == utterance.text.split()
 
 
+def test_the_aligner_is_chosen_by_name(demo, tmp_path):
+    exp, sets = demo / "exp/demo", demo / "data/demo/sets"
+    write_data_dir(tmp_path / "dev", read_data_dir(sets / "dev")[:3])
+    (tmp_path / "decoder.yaml").write_text(
+        "scorers: {a: {model: fast, internal: phone, transition: phone}}\nsystems: {a: [{scorers: a}]}"
+    )
+    call = ["steps/tune_decoder.py", "--config", "decoder.yaml", "--dev", "dev", sets / "vocabulary.txt"]
+    call += [exp / "networks/mild", exp / "networks/fast", "out", "--aligner"]
+    assert "there are: mild, fast" in run(*call, "deep", cwd=tmp_path, status=1).stderr
+    run(*call, "mild", cwd=tmp_path)
+    roles = json.loads((tmp_path / "out/model.json").read_text())["roles"]
+    assert roles == {"analyze": ["mild"], "align": "mild", "recognize": ["mild", "fast"]}
+
+
 def test_kaldi_lands_in_the_same_table(kaldi, demo):
     run("egs/phonebook/run.sh", "--work-dir", demo, "--systems", "three_stage", "--kaldi", "true")
     large, times = rates(demo, "demo", "words_large"), rates(demo, "demo", "words_large", "cpu_per_audio_second")

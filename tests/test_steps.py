@@ -44,8 +44,12 @@ def wait_for(condition, seconds=60):
     sorted(p for f in ("steps", "utils", "local") for p in (ROOT / f).glob("*.py") if os.access(p, os.X_OK)),
     ids=lambda p: p.name,
 )
-def test_every_script_has_help_with_an_example(script):
-    assert f"example: {script.relative_to(ROOT)}" in run(script, "--help").stdout
+def test_every_script_has_help_with_an_example_and_no_step_waits_for_a_large_library(script):
+    done = run(script, "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert f"example: {script.relative_to(ROOT)}" in done.stdout
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "argparse" in imported
+    assert script.parent.name != "steps" or not imported & {"torch", "numba", "onnxruntime", "matplotlib"}
 
 
 def test_a_step_reruns_exactly_when_something_changed(data_dir, tmp_path):

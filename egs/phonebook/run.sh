@@ -115,7 +115,7 @@ if needed first_network && stage 6 "fast: three networks from scratch"; then
   fi
 fi
 
-if needed accurate && stage 7 "accurate: pretrained models on the close calls"; then
+if needed accurate && stage 7 "accurate: pretrained rescorers on the close calls"; then
   tune accurate "${three_networks[@]}" "$exp/accurate"
   decode "$exp/accurate" large accurate
   report_options+=(--pretrained "$exp/accurate")
