@@ -4,6 +4,7 @@
 example: steps/label_speech.py exp/open/network exp/open/speech_fbank exp/open/speech_labels
 """
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from afr.workflow.step import Step
 _SPREAD, _SHRINK = 10, 7  # frames: short pauses close, and the edges gain a margin
 
 
-def label_set(step: Step, name: str, folder: Path) -> None:
+def label_set(step: Step, name: str) -> None:
     from afr.features.level import nearby_maximum
     from afr.io.model import read_network
 
@@ -26,11 +27,12 @@ def label_set(step: Step, name: str, folder: Path) -> None:
         speech = (silence < 0.5).astype(np.int32)
         return -nearby_maximum(-nearby_maximum(speech, _SPREAD), _SHRINK)
 
-    step.write_archive(Path(name, "labels"), ((key, labels(own)) for key, own in read_archive(folder / "feats.scp")))
+    entries = read_archive(step.args.feats / name / "feats.scp")
+    step.write_archive(Path(name, "labels"), ((key, labels(own)) for key, own in entries))
 
 
 def label_speech(step: Step) -> None:
-    step.parallel(list(find_sets(step.args.feats, "feats.scp").items()), lambda task: label_set(step, *task))
+    step.parallel(list(find_sets(step.args.feats, "feats.scp")), partial(label_set, step))
 
 
 if __name__ == "__main__":

@@ -8,86 +8,53 @@ example: steps/train_frame_network.py --config conf/fast.yaml exp/stp/fbank exp/
 """
 
 import json
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from afr.io.archive import read_archive
 from afr.io.settings import load_settings
 from afr.io.tables import read_feature_table
 from afr.io.text import write_lines
-from afr.phonology.table import SILENCE
-from afr.workflow.frames import read_labelled_set, read_tasks, task_columns, write_posteriors
-from afr.workflow.jobs import training_threads
-from afr.workflow.step import Step
+from afr.workflow.frames import read_labelled_set, read_tasks, write_posteriors
+from afr.workflow.training_step import TrainingStep
 
-TEMPERATURES = np.geomspace(0.5, 4, 43)
+if TYPE_CHECKING:
+    from afr.training.sequence import Run
 
 
-def train(step: Step) -> None:
-    from afr.acoustic.cards import FrameTask
-    from afr.acoustic.network import Network, tempered
-    from afr.acoustic.weights import FRAMES, Weights
-    from afr.classifiers.knn_tuning import configurations
+def train(step: TrainingStep, run: "Run") -> None:
+    from afr.acoustic.network import Network
     from afr.io.model import write_network
-    from afr.training.excerpts import ExcerptSampler
-    from afr.training.export import export_trunk
-    from afr.training.sequence import SequenceSettings, TrainingCorpus, class_loss, spans, train_network
-    from afr.workflow.network import FeatureFolder, head_arrays
+    from afr.training.acoustic_training import train_network
+    from afr.training.saved_weights import save_float_weights, start_from
+    from afr.training.sequence import SequenceSettings
+    from afr.workflow.frame_network import FrameTargets, calibrated_on_dev, read_frame_corpora, speech_posteriors
+    from afr.workflow.network import exported, read_feature_folders, with_architecture_of
 
-    args, settings = step.args, load_settings(SequenceSettings, step.args.config)
-    tasks, folder = read_tasks(args.labels), FeatureFolder(args.feats)
-    sets = {name: read_labelled_set(args.labels, name) for name in ("train", "dev", "test")}
-    features, sources = folder.load({"train": set(sets["train"].keys)})
-    labels = dict(sets["train"].by_utterance(sets["train"].all_labels))
-    silence = np.full((1, len(tasks)), -1)  # also the label of padding, at index -1
-    combinations, classes = configurations(np.concatenate([*(s.fit(labels[s.key]) for s in sources), silence]) + 1)
-    no_words = np.zeros((0, 3), int)
-    sampler = ExcerptSampler(spans([source.frames for source in sources]), no_words, no_words[:, 0], settings.excerpts)
-    corpus, heads = TrainingCorpus(features, folder.spectral, sampler), {FRAMES: 2 * len(combinations)}
-    trained = train_network(
-        corpus,
-        heads,
-        lambda out, at: {FRAMES: class_loss(out[FRAMES], classes[at])},
-        settings,
-        args.device,
-        step.scratch / "checkpoint",
-    )
-    frame_tasks = {
-        task: FrameTask([*values, SILENCE], tuple(((column - 1) % (len(values) + 1)).tolist()))
-        for (task, values), column in zip(tasks.items(), combinations.T)
-    }
-    card, trunk = folder.card(settings.network, frame_tasks), export_trunk(trained.trunk, features.shape[1])
-    del features, corpus
-    network = Network(card, Weights(trunk, head_arrays(trained)), read_feature_table(args.labels / "table.yaml"))
-
-    def speech_posteriors(name: str) -> dict[str, np.ndarray]:
-        """Return each utterance's posteriors, given that a frame is not silence."""
-        lengths, found = dict(zip(sets[name].keys, sets[name].lengths)), {}
-        for key, matrix in read_archive(args.feats / name / "feats.scp"):
-            if key in lengths:
-                by_task = network.classify(matrix, lengths[key]).values()
-                found[key] = np.hstack([tempered(p[:, :-1], 1) for p in by_task])
-        return found
-
-    held_out = speech_posteriors("dev")
-    frames = np.concatenate([held_out[key] for key in sets["dev"].keys])[sets["dev"].labelled]
-    for truth, (task, columns) in zip(sets["dev"].labels.T, task_columns(tasks).items()):
-        losses = [
-            -np.log(tempered(frames[:, columns], t)[np.arange(len(truth)), truth] + 1e-9).mean() for t in TEMPERATURES
-        ]
-        frame_tasks[task] = replace(frame_tasks[task], temperature=round(float(TEMPERATURES[np.argmin(losses)]), 3))
-    write_network(step.out, card, network.weights, args.labels / "table.yaml")
-    for name, own in sets.items():
-        write_posteriors(step, own, tasks, speech_posteriors(name).items())
-    choices = {task: {"temperature": own.temperature} for task, own in frame_tasks.items()}
-    write_lines(step.out / "system.json", [json.dumps({"choices": choices, "pretrained": folder.encoder.model})])
+    args, table_path = step.args, step.args.labels / "table.yaml"
+    settings = with_architecture_of(args.start_from, load_settings(SequenceSettings, args.config))
+    corpora = step.corpora(args.feats, args.labels)
+    features, targets = read_feature_folders([own.feats for own in corpora]), FrameTargets(corpora)
+    data = read_frame_corpora(corpora, features, targets, step.index_folder)
+    start = partial(start_from, source=args.start_from, tasks=targets.tasks) if args.start_from else None
+    trained = train_network(data, targets, settings, run, start)
+    if not run.processes.is_leader:
+        return
+    card, weights = features.card(settings.network, targets.tasks), exported(trained, data.corpus.width)
+    network = calibrated_on_dev(Network(card, weights, read_feature_table(table_path)), corpora[0])
+    write_network(step.out, network.card, weights, table_path)
+    save_float_weights(step.out, trained)
+    step.write_archive("posteriors/train/feats", speech_posteriors(network, corpora[0], "train"))
+    for name in ("dev", "test"):
+        posteriors = speech_posteriors(network, corpora[0], name)
+        write_posteriors(step, read_labelled_set(args.labels, name), read_tasks(args.labels), posteriors)
+    choices = {name: {"temperature": task.temperature} for name, task in network.card.tasks.items()}
+    write_lines(step.out / "system.json", [json.dumps({"choices": choices, "pretrained": features.encoder.model})])
 
 
 if __name__ == "__main__":
-    step = Step(__doc__, parallel=True, device=True)
-    step.add_config()
+    step = TrainingStep(__doc__)
+    step.add_corpus_options("LABELS")
     step.add("feats", type=Path, help="filterbanks or encoder features of train, dev and test")
     step.add("labels", type=Path, help="output of make_labels.py")
-    step.run(lambda step: step.parallel([step], train, threads=training_threads()))
+    step.train(train)

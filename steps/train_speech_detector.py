@@ -6,51 +6,44 @@ example: steps/train_speech_detector.py --config conf/detector.yaml exp/open/spe
 """
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from afr.features.level import relative_to_level
-from afr.io.archive import read_archive
 from afr.io.settings import load_settings
-from afr.workflow.jobs import training_threads
-from afr.workflow.sets import find_sets, read_spectral_settings
-from afr.workflow.step import Step
+from afr.workflow.training_step import TrainingStep, read_weight
+
+if TYPE_CHECKING:
+    from afr.training.sequence import Run
 
 
-def read_sets(feats: Path) -> dict[str, np.ndarray]:
-    return {
-        name: np.concatenate(
-            [relative_to_level(own).astype(np.float16) for _, own in read_archive(folder / "feats.scp")]
-        )
-        for name, folder in find_sets(feats, "feats.scp").items()
-    }
-
-
-def train(step: Step) -> None:
-    from afr.acoustic.weights import Weights
+def train(step: TrainingStep, run: "Run") -> None:
     from afr.features.speech import DETECTOR_INPUTS
     from afr.io.model import write_detector
-    from afr.training.detector_training import Sounds, train_detector
-    from afr.training.export import export_trunk
+    from afr.training.detector_training import train_detector
+    from afr.training.saved_weights import save_float_weights
     from afr.training.sequence import SequenceSettings
-    from afr.workflow.network import head_arrays
+    from afr.workflow.detector_corpus import read_mixers
+    from afr.workflow.network import exported
 
     args, settings = step.args, load_settings(SequenceSettings, step.args.config)
-    speech = [
-        Sounds(filterbanks, np.concatenate([own for _, own in read_archive(args.labels / name / "labels.scp")]) > 0)
-        for name, filterbanks in read_sets(args.speech).items()
-    ]
-    others = [Sounds(own, np.zeros(len(own), np.bool_)) for own in read_sets(args.other).values()]
-    trained = train_detector(speech, others, read_spectral_settings(args.speech), settings, step.scratch / "checkpoint")
-    write_detector(
-        step.out, Weights(export_trunk(trained.trunk, DETECTOR_INPUTS), head_arrays(trained)), settings.network
-    )
+    weights = {name: read_weight(weight, "--weight") for name, weight in args.weight}
+    mixers = read_mixers(args.speech, args.labels, args.other, weights, settings, step.index_folder)
+    network = train_detector(*mixers, settings, run)
+    if run.processes.is_leader:
+        write_detector(step.out, exported(network, DETECTOR_INPUTS), settings.network)
+        save_float_weights(step.out, network)
 
 
 if __name__ == "__main__":
-    step = Step(__doc__, parallel=True)
-    step.add_config()
+    step = TrainingStep(__doc__, device=False)
+    step.add(
+        "--weight",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("SET", "WEIGHT"),
+        help="how often a set is drawn from, against 1 for each other set of its kind",
+    )
     step.add("speech", type=Path, help="filterbanks of speech")
     step.add("labels", type=Path, help="output of label_speech.py")
     step.add("other", type=Path, help="filterbanks of other sounds")
-    step.run(lambda step: step.parallel([step], train, threads=training_threads()))
+    step.train(train)

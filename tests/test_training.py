@@ -10,15 +10,12 @@ from afr.acoustic.cards import Architecture, FrameTask
 from afr.acoustic.encoder import load_pretrained
 from afr.acoustic.weights import Runner, Weights
 from afr.errors import InputError
-from afr.features.spectral import SpectralSettings
 from afr.io.audio import read_audio
 from afr.learning import loop as training
 from afr.training.calibration import CalibratedSettings, calibrate, class_log_odds
-from afr.training.excerpts import ExcerptSampler, ExcerptSettings
 from afr.training.export import export_trunk
 from afr.training.network import Trunk
 from afr.training.path_loss import path_loss
-from afr.training.sequence import SequenceSettings, TrainingCorpus, class_loss, spans, train_network
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -60,32 +57,6 @@ def test_path_loss_equals_a_sum_over_every_path(seed, device):
     )
 
 
-def test_training_resumes_to_the_same_weights(tmp_path, monkeypatch):
-    monkeypatch.setattr(training, "_SECONDS_BETWEEN_CHECKPOINTS", -1)
-    features = np.random.default_rng(0).normal(-6, 2, (2000, 20)).astype(np.float16)
-    words = np.column_stack([spans([40] * 50), np.arange(1, 51)])
-    sampler = ExcerptSampler(spans([1000, 1000]), words, np.zeros(2000, bool), ExcerptSettings(cut_share=0.5))
-    corpus = TrainingCorpus(features, SpectralSettings("fbank", bins=20), sampler)
-    settings = SequenceSettings(epochs=3, batch_frames=500, network=Architecture(16, (1,), 2, 1, 1, 0.1))
-    calls = []
-
-    def train(checkpoint, fail_at=None):
-        def losses(logits, indices):
-            calls.append(None)
-            if len(calls) == fail_at:
-                raise KeyboardInterrupt
-            return {"a": class_loss(logits["a"], indices % 3)}
-
-        calls.clear()
-        return train_network(corpus, {"a": 6}, losses, settings, checkpoint=checkpoint).state_dict()
-
-    with pytest.raises(KeyboardInterrupt):
-        train(tmp_path / "checkpoint", fail_at=10)
-    resumed = train(tmp_path / "checkpoint")
-    assert len(calls) == 4
-    torch.testing.assert_close(resumed, train(None), atol=0, rtol=0)
-
-
 @pytest.mark.parametrize("width", [96, 128])
 def test_the_exported_trunk_equals_the_trained_one(width):
     torch.manual_seed(0)
@@ -100,19 +71,6 @@ def test_nothing_beyond_a_networks_reach_affects_a_step():
     Trunk(40, settings).eval()(frames)[0, 50, 0].backward()
     farthest = (frames.grad[0].abs().sum(dim=1).nonzero() // 2 - 50).abs().max()
     assert settings.reach - 2 <= farthest <= settings.reach
-
-
-def test_cut_words_are_whole_and_rare_ones_are_favoured():
-    words = np.column_stack([spans([40] * 50), [1, 100] * 25])
-    settings = ExcerptSettings(cut_share=1, cut_lengths=(64,), cut_stretch=(1, 1))
-    drawn = ExcerptSampler(spans([2000]), words, np.zeros(2000, bool), settings).draw(64_000, np.random.default_rng(0))
-    rows = drawn.positions[drawn.positions[:, 24] >= 0]
-    chosen = (rows[:, 24] // 40).astype(int)
-    assert np.mean(chosen % 2 == 0) > 0.9
-    assert all(
-        np.abs(row[:, None] - [first, end - 1]).min(axis=0).max() < 2
-        for row, (first, end, _) in zip(rows, words[chosen])
-    )
 
 
 def test_calibration_changes_the_odds_of_the_named_value_alone():

@@ -1,6 +1,7 @@
 """The first paper's multilayer perceptron as a scikit-learn estimator."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,17 +12,24 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from afr.acoustic.precision import has_bfloat16
-from afr.learning.loop import cross_entropy, fixed_schedule, halving_schedule, train
+from afr.learning.curves import DevScore, Epoch
+from afr.learning.loop import Objective, cross_entropy, fixed_schedule, halving_schedule, train
 
 _CHUNK = 4096
 _MIN_STEPS = 50  # Small data sets get small batches, so that an epoch still learns something.
+
+
+class _SigmoidInPlace(torch.nn.Module):
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return x.sigmoid_()
 
 
 class MlpClassifier(ClassifierMixin, BaseEstimator):
     """One sigmoid layer and a softmax, on standardized inputs.
 
     The rate halves once the held-out error stalls, and the best epoch is kept. `rates_` records the schedule up
-    to that epoch; pass it as `rates` to repeat it on more data, with nothing held out.
+    to that epoch; pass it as `rates` to repeat it on more data, with nothing held out. `curve_` has each epoch's
+    losses and held-out accuracy.
     """
 
     def __init__(
@@ -65,12 +73,9 @@ class MlpClassifier(ClassifierMixin, BaseEstimator):
     def _train(
         self, frames: np.ndarray, targets: np.ndarray, X_val: ArrayLike | None, y_val: ArrayLike | None, seed: int
     ) -> None:
-        hidden, output = layers = torch.nn.ModuleList(
-            [
-                torch.nn.Linear(frames.shape[1], self.hidden_units),
-                torch.nn.Linear(self.hidden_units, len(self.classes_)),
-            ]
-        ).to(self.device)
+        hidden = torch.nn.Linear(frames.shape[1], self.hidden_units)
+        output = torch.nn.Linear(self.hidden_units, len(self.classes_))
+        layers = torch.nn.Sequential(hidden, _SigmoidInPlace(), output).to(self.device)
         dtype = torch.bfloat16 if has_bfloat16(self.device) else torch.float32
         inputs = torch.empty(frames.shape, dtype=dtype, device=self.device)
         for first in range(0, len(frames), _CHUNK):
@@ -80,26 +85,42 @@ class MlpClassifier(ClassifierMixin, BaseEstimator):
         wanted = torch.tensor(targets, device=self.device)
         batch = max(1, min(self.batch_size, len(frames) // _MIN_STEPS))
 
-        def losses(_: int) -> Iterator[torch.Tensor]:
-            for rows in torch.randperm(len(frames)).to(self.device).split(batch)[: len(frames) // batch]:
-                with torch.autocast(self.device, dtype, enabled=dtype != torch.float32):
-                    logits = output(hidden(inputs.index_select(0, rows)).sigmoid_())
-                yield cross_entropy(logits, wanted[rows])
+        def batches(_: int, numbers: Sequence[int]) -> Sequence[torch.Tensor]:
+            return torch.randperm(len(frames)).to(self.device).split(batch)[: len(numbers)]
 
-        def measure() -> float:
-            self.weights_ = [parameter.detach().cpu().numpy() for parameter in layers.parameters()]
-            return 0.0 if X_val is None else float(np.mean(self.predict(X_val) != y_val))
+        def loss(module: torch.nn.Module, rows: torch.Tensor) -> torch.Tensor:
+            with torch.autocast(self.device, dtype, enabled=dtype != torch.float32):
+                logits = module(inputs.index_select(0, rows))
+            return cross_entropy(logits, wanted[rows])
 
-        tuning = self.rates is None
+        def weights() -> list[np.ndarray]:
+            return [parameter.detach().cpu().numpy().copy() for parameter in layers.parameters()]
+
+        def measure() -> DevScore:
+            self.weights_ = weights()
+            return self._score_held_out(X_val, y_val)
+
+        kept: list[tuple[int, list[np.ndarray]]] = []
+
+        def keep_best(curve: list[Epoch]) -> None:
+            if self.rates is not None or curve[-1].error <= min(epoch.error for epoch in curve):
+                kept[:] = [(len(curve), weights())]
+
         schedule = halving_schedule(self.max_epochs) if self.rates is None else fixed_schedule(self.rates)
         optimizer = torch.optim.AdamW(layers.parameters(), self.learning_rate, weight_decay=0.05, fused=True)
-        errors = train(
-            layers, [optimizer], losses, len(frames) // batch, schedule, measure=measure if tuning else None, seed=seed
-        )
+        objective = Objective(len(frames) // batch, batches, loss, None if X_val is None else measure)
+        self.curve_ = train(layers, [optimizer], objective, schedule, after_epoch=keep_best, seed=seed)
+        epochs, self.weights_ = kept[0] if kept else (0, weights())
+        errors = [epoch.error for epoch in self.curve_]
         self.n_iter_ = len(errors)
-        kept = len(errors) - int(np.argmin(errors[::-1])) if tuning else len(errors)
-        self.rates_ = [schedule(errors[:epoch], 0) for epoch in range(kept)]
-        self.held_out_error_ = measure()
+        self.rates_ = [schedule(errors[:epoch], 0) for epoch in range(epochs)]
+        self.held_out_error_ = errors[epochs - 1] if epochs and X_val is not None else 0.0
+
+    def _score_held_out(self, X: Any, y: Any) -> DevScore:
+        posteriors, is_right = self.predict_proba(X), np.asarray(y).reshape(-1, 1) == self.classes_
+        loss = -np.log(posteriors.sum(axis=1, where=is_right).clip(1e-30)).mean()
+        accuracy = is_right[np.arange(len(is_right)), posteriors.argmax(axis=1)].mean()
+        return DevScore(float(loss), float(accuracy), float(is_right.mean(axis=0).max()), len(is_right))
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Return (rows, classes) posteriors, in the order of `classes_`."""

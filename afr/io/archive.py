@@ -8,6 +8,7 @@ import struct
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
@@ -31,6 +32,7 @@ _LAYOUTS = {
     b"CM2": ("<8xii", 2, 0),
     b"CM3": ("<8xii", 1, 0),
 }
+_ROW_BY_ROW = (b"FM", b"DM", b"CM2", b"CM3")
 # Kaldi's options for reading. Only p and np matter here: the others are promises about order, or hints for speed.
 _READ_OPTIONS = ("p", "np", "s", "ns", "cs", "ncs", "o", "no", "b", "t", "bg")
 _SCP_VALUE = re.compile(r"(?P<file>.*?)(?::(?P<offset>\d+))?(?:\[(?P<range>\d*:\d*(?:,\d*:\d*)?)\])?")
@@ -57,6 +59,52 @@ def read_archive(specifier: str | Path, *, posterior_classes: int = 0) -> Iterat
     with _open(source) if match else open(source, "rb") as stream, _forgiving(permissive, "the rest is skipped"):
         while key := _read_key(stream, source):
             yield key, _read_entry(stream, f"{source}: entry '{key}'", posterior_classes)
+
+
+@dataclass(frozen=True, slots=True)
+class StoredEntry:
+    """A line of an .scp file: an entry that stays on disk, and can be read whole or a few rows at a time."""
+
+    script: str
+    number: int
+    line: str
+
+    def read(self) -> np.ndarray:
+        [(_, array)] = _read_script([(self.number, self.line)], self.script, 0, permissive=False)
+        return array
+
+    def read_rows(self, first: int, end: int) -> np.ndarray:
+        """Return `read()[first:end]`, decoding no other rows if the matrix is stored row by row."""
+        match = _SCP_VALUE.fullmatch(self.line.split(None, 1)[-1])
+        if match and match["offset"] and not match["range"]:
+            with open(match["file"], "rb", buffering=0) as stream:
+                stream.seek(int(match["offset"]))
+                if piece := _rows_as_entry(stream, first, end):
+                    return _read_entry(io.BytesIO(piece), f"{self.script}:{self.number}: the entry", 0)
+        return self.read()[first:end]
+
+
+def index_script(script: Path) -> dict[str, StoredEntry]:
+    """Return an .scp file's entries by key, without reading any."""
+    name = str(script)
+    return {line.split()[0]: StoredEntry(name, number, line) for number, line in read_lines(script)}
+
+
+def _rows_as_entry(stream: BinaryIO, first: int, end: int) -> bytes | None:
+    """Return some rows of the matrix ahead, under a header of their own, or None if it is not stored row by row."""
+    start, head = stream.tell(), bytearray(stream.read(32).ljust(32))
+    tag = bytes(head[2:].split(b" ")[0])
+    if not head.startswith(b"\0B") or tag not in _ROW_BY_ROW:
+        return None
+    layout, value_bytes, _ = _LAYOUTS[tag]
+    dimensions = 3 + len(tag)
+    rows, columns = struct.unpack_from(layout, head, dimensions)
+    if not (0 <= first < end <= rows and 0 < columns <= MAX_COLUMNS):
+        return None
+    before_rows, header_size = struct.calcsize(layout.partition("i")[0]), dimensions + struct.calcsize(layout)
+    struct.pack_into("<i", head, dimensions + before_rows, end - first)
+    stream.seek(start + header_size + first * columns * value_bytes)
+    return bytes(head[:header_size]) + stream.read((end - first) * columns * value_bytes)
 
 
 def _is_permissive(options: list[str], source: str) -> bool:

@@ -3,18 +3,23 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
-from copy import deepcopy
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
+import numpy as np
 import torch
+from torch.nn.parallel import DistributedDataParallel
 from tqdm import tqdm
 
-from afr.io.text import replacing
+from afr.learning.checkpoint import Checkpoint, Progress
+from afr.learning.curves import DevScore, Epoch
+from afr.learning.processes import ALONE, Processes
 
+Batch = TypeVar("Batch")
 log = logging.getLogger("afr")
-_SECONDS_BETWEEN_CHECKPOINTS = 20
 # From the errors after each finished epoch and the share of this one that is done, to a rate; None stops training.
 Schedule = Callable[[Sequence[float], float], float | None]
 
@@ -65,59 +70,98 @@ def cross_entropy(logits: torch.Tensor, classes: torch.Tensor) -> torch.Tensor:
     return _CrossEntropy.apply(logits, classes)
 
 
+@dataclass(frozen=True)
+class Objective(Generic[Batch]):
+    """An epoch has `count` batches, and `batches(epoch, numbers)` gives some of them in order.
+
+    `loss(module, batch)` must call the module that it is given. `measure()` scores the module on dev.
+    """
+
+    count: int
+    batches: Callable[[int, Sequence[int]], Iterable[Batch]]
+    loss: Callable[[torch.nn.Module, Batch], torch.Tensor]
+    measure: Callable[[], DevScore] | None = None
+
+
+def seed_torch(seed: int, device: torch.device) -> None:
+    """Seed one device's generator. `torch.manual_seed` seeds every kind, too slowly to do for each batch."""
+    torch.default_generator.manual_seed(seed)
+    if device.type == "cuda":
+        torch.cuda.manual_seed(seed)
+
+
 def train(
     module: torch.nn.Module,
     optimizers: Sequence[torch.optim.Optimizer],
-    losses: Callable[[int], Iterator[torch.Tensor]],
-    steps: int,
+    objective: Objective,
     schedule: Schedule,
     *,
-    measure: Callable[[], float] | None = None,
+    batches_per_update: int = 1,
+    processes: Processes = ALONE,
+    after_epoch: Callable[[list[Epoch]], None] = lambda _: None,
     checkpoint: Path | None = None,
     seed: int = 0,
     title: str | None = None,
-) -> list[float]:
-    """Train on `losses(epoch)`, which yields `steps` losses, and return each epoch's error.
+) -> list[Epoch]:
+    """Train until the schedule ends, and return the learning curve.
 
-    With `measure`, the error is its value and the best epoch's weights are kept; without, it is the mean loss.
-    A run that resumes from `checkpoint` ends with the weights of one that never stopped.
+    The processes share each update's batches, whose number must be a multiple of theirs. A batch's random numbers
+    depend only on the seed, its epoch and its number. So the number of processes changes nothing but the order of a
+    sum, and a run that resumes from `checkpoint` ends with the weights of one that never stopped.
     """
-    groups = [(group, group["lr"]) for optimizer in optimizers for group in optimizer.param_groups]
-    errors: list[float] = []
-    best = None
-    if checkpoint and checkpoint.exists():
-        errors, best, weights, states = torch.load(checkpoint, weights_only=True)
-        module.load_state_dict(weights)
-        for optimizer, state in zip(optimizers, states):
-            optimizer.load_state_dict(state)
-        groups = list(
-            zip((g for optimizer in optimizers for g in optimizer.param_groups), (rate for _, rate in groups))
-        )
-    saved = time.monotonic()
-    while schedule(errors, 0) is not None:
-        torch.manual_seed(seed * 1000 + len(errors))
-        module.train()
-        total, started = torch.zeros(()), time.monotonic()
-        label = f"{title}, epoch {len(errors) + 1}"
-        for step, loss in enumerate(tqdm(losses(len(errors)), label, steps, False, disable=None if title else True)):
-            for group, rate in groups:
-                group["lr"] = rate * schedule(errors, step / steps)
-            module.zero_grad()
-            loss.backward()
+    full_rates = [group["lr"] for optimizer in optimizers for group in optimizer.param_groups]
+    saver = Checkpoint(checkpoint, module, optimizers) if checkpoint else None
+    progress = saver.restore() if saver else Progress()
+    groups = [group for optimizer in optimizers for group in optimizer.param_groups]
+    device = next(module.parameters()).device
+    shared = DistributedDataParallel(module) if processes.count > 1 else None
+    updates, own_batches = max(objective.count // batches_per_update, 1), batches_per_update // processes.count
+
+    def add_gradient(batch: Any, is_last: bool) -> torch.Tensor:
+        with shared.no_sync() if shared and not is_last else nullcontext():
+            loss = objective.loss(shared or module, batch)
+            (loss / own_batches if own_batches > 1 else loss).backward()
+        return loss.detach()
+
+    def run_epoch(errors: Sequence[float], label: str) -> float:
+        """Return this process's mean loss."""
+        epoch, done = len(errors), progress.batches // batches_per_update
+        seeds = np.random.default_rng([seed, epoch]).integers(1 << 32, size=updates * batches_per_update).tolist()
+        numbers = range(done * batches_per_update + processes.rank, len(seeds), processes.count)
+        torch.manual_seed(seed * 1000 + epoch)
+        total = torch.tensor(progress.loss / processes.count, device=device)
+        hidden = None if title and processes.is_leader else True
+        batches = tqdm(objective.batches(epoch, numbers), label, len(numbers), leave=False, disable=hidden)
+        module.zero_grad()
+        for batch, number in zip(batches, numbers):
+            update, place = divmod(number, batches_per_update)
+            is_last = place + processes.count >= batches_per_update
+            seed_torch(seeds[number], device)
+            total += add_gradient(batch, is_last)
+            if not is_last:
+                continue
+            for group, rate in zip(groups, full_rates):
+                group["lr"] = rate * schedule(errors, update / updates)
             for optimizer in optimizers:
                 optimizer.step()
-            total = total + loss.detach()
+            module.zero_grad()
+            if saver and processes.is_leader and saver.is_due:  # The leader's loss stands for the others'.
+                saver.save(Progress(progress.curve, (update + 1) * batches_per_update, float(total) * processes.count))
+        return float(total) / (updates * own_batches)
+
+    while schedule(errors := [epoch.error for epoch in progress.curve], 0) is not None:
+        label, started = f"{title}, epoch {len(errors) + 1}", time.monotonic()
+        module.train()
+        (loss,) = processes.mean([run_epoch(errors, label)])
         module.eval()
-        errors.append(measure() if measure else float(total) / steps)
+        with torch.no_grad():
+            dev = objective.measure() if objective.measure else None
+        if dev:  # GPUs may round differently, and all the processes must decide alike.
+            dev_loss, accuracy = processes.mean([dev.loss, dev.accuracy])
+            dev = dev._replace(loss=dev_loss, accuracy=accuracy)
+        progress = Progress([*progress.curve, Epoch(loss, dev)])
         if title:
-            log.debug("%s: loss %.4f, %.0f s", label, float(total) / steps, time.monotonic() - started)
-        if measure and errors[-1] <= min(errors):
-            best = deepcopy(module.state_dict())
-        if checkpoint and time.monotonic() - saved > _SECONDS_BETWEEN_CHECKPOINTS:
-            with replacing(checkpoint) as temporary, temporary.open("wb") as stream:
-                torch.save((errors, best, module.state_dict(), [o.state_dict() for o in optimizers]), stream)
-            saved = time.monotonic()
-    if best:
-        module.load_state_dict(best)
+            log.debug("%s: %s, %.0f s", label, progress.curve[-1], time.monotonic() - started)
+        after_epoch(progress.curve)
     module.eval()
-    return errors
+    return progress.curve

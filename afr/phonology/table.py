@@ -38,6 +38,7 @@ class FeatureTable:
     dictionary: dict[str, Words] = field(default_factory=dict)
     classes: dict[str, Words] = field(default_factory=dict)
     rules: dict[str, list[str]] = field(default_factory=dict)
+    reported_in: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         for name in self.features:

@@ -1,8 +1,6 @@
 """Trains the speech detector on speech mixed with other sounds, anew in each batch."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -11,24 +9,20 @@ from afr.acoustic.weights import FRAMES
 from afr.features.level import DECIBEL
 from afr.features.spectral import SpectralSettings
 from afr.features.speech import DETECTOR_INPUTS, detector_input
-from afr.learning.loop import cosine_schedule, train
+from afr.learning.curves import DevScore
+from afr.learning.loop import Objective, seed_torch
+from afr.learning.workers import made_by_workers
 from afr.training.augment import NOTHING, Augmenter
+from afr.training.corpus import Corpus
+from afr.training.excerpts import Source
 from afr.training.network import SequenceNetwork
-from afr.training.optimizer import optimizers
-from afr.training.sequence import SequenceSettings
+from afr.training.sequence import Run, SequenceSettings, dev_score, fit
 
 _LENGTH = 200  # frames in a row
 _TIME = np.arange(_LENGTH)
-_BATCHES = 250  # in an epoch
+_BATCHES, _DEV_BATCHES = 250, 8  # in an epoch
 _AUDIBLE, _DROWNED = -8 * DECIBEL, 4 * DECIBEL  # another sound against the speech's peak; between them, no label
-
-
-@dataclass(frozen=True)
-class Sounds:
-    """Recordings end to end: filterbanks relative to their level, and which frames are speech."""
-
-    filterbanks: np.ndarray
-    speech: np.ndarray
+Batch = tuple[torch.Tensor, torch.Tensor]
 
 
 def _window(random: np.random.Generator, shortest: int, longest: int) -> np.ndarray:
@@ -38,18 +32,25 @@ def _window(random: np.random.Generator, shortest: int, longest: int) -> np.ndar
     return (first <= _TIME) & (first + length > _TIME)
 
 
-def _excerpt(sets: Sequence[Sounds], random: np.random.Generator, held: bool = False) -> tuple[np.ndarray, np.ndarray]:
-    """Return a row from one of the sets, at another tempo. A `held` row sustains its loudest sound."""
-    sounds = sets[int(random.integers(len(sets)))]
-    times = random.integers(len(sounds.speech)) + _TIME * random.uniform(0.6, 1.25)
+def _excerpt(
+    corpus: Corpus, sets: Sequence[Source], random: np.random.Generator, held: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return a row from one of the sets, at another tempo, and its speech. A `held` row sustains its loudest sound."""
+    weights = np.array([own.weight for own in sets])
+    sounds = sets[random.choice(len(sets), p=weights / weights.sum())].utterances
+
+    def read(times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        frames = sounds.corpus_frames(np.rint(times).astype(int) % sounds.frames)
+        return corpus.features_at(frames), corpus.labels_at(frames)[:, 0] > 0
+
+    times = random.integers(sounds.frames) + _TIME * random.uniform(0.6, 1.25)
     if held:
-        indices = times.astype(int) % len(sounds.speech)
-        loudest = times[np.argmax(sounds.filterbanks[indices].max(axis=1) + 100 * sounds.speech[indices])]
+        filterbanks, speech = read(times)
+        loudest = times[np.argmax(filterbanks.max(axis=1) + 100 * speech)]
         first, end = random.integers(-20, 60), random.integers(120, 220)
         wobble = np.interp(_TIME, _TIME[::3], random.normal(0, 1.2, len(_TIME[::3])))
         times = loudest + wobble + _TIME - _TIME.clip(first, end)
-    indices = np.rint(times).astype(int) % len(sounds.speech)
-    return sounds.filterbanks[indices], sounds.speech[indices]
+    return read(times)
 
 
 def _spoken(row: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -63,12 +64,28 @@ def _spoken(row: np.ndarray, random: np.random.Generator) -> np.ndarray:
 
 
 class Mixer:
-    """Draws rows that hold any of speech, a lasting sound and a bang."""
+    """Draws rows that hold any of speech, a lasting sound and a bang. The corpus's label is 1 for speech."""
 
     def __init__(
-        self, speech: Sequence[Sounds], others: Sequence[Sounds], spectral: SpectralSettings, augmenter: Augmenter
+        self,
+        corpus: Corpus,
+        speech: Sequence[Source],
+        others: Sequence[Source],
+        spectral: SpectralSettings,
+        settings: SequenceSettings,
     ) -> None:
-        self._speech, self._others, self._spectral, self._augmenter = speech, others, spectral, augmenter
+        self._corpus, self._speech, self._others, self._spectral = corpus, speech, others, spectral
+        self._augmenter = Augmenter(spectral, settings.augment, "cpu")
+        self._rows = max(settings.batch_frames // _LENGTH, 1)
+
+    def batch(self, *seed: int) -> Batch:
+        """Return the same batch in any process."""
+        random, threads = np.random.default_rng(seed), torch.get_num_threads()
+        seed_torch(int(random.integers(1 << 32)), torch.device("cpu"))
+        torch.set_num_threads(1)  # as in a worker: more threads round differently
+        inputs, targets = self._draw(self._rows, random)
+        torch.set_num_threads(threads)
+        return torch.from_numpy(inputs), torch.from_numpy(targets)
 
     def _roughened(self, rows: Sequence[np.ndarray], heard: np.ndarray) -> np.ndarray:
         stacked = torch.from_numpy(np.array(rows, np.float32))
@@ -76,7 +93,7 @@ class Mixer:
 
     def _other_sounds(self, count: int, random: np.random.Generator) -> np.ndarray:
         """Return (rows, frames, bins) of power, relative to speech."""
-        rows = [_excerpt(self._others, random)[0] for _ in range(2 * count)]
+        rows = [_excerpt(self._corpus, self._others, random)[0] for _ in range(2 * count)]
         power = np.exp(self._roughened(rows, np.ones((2 * count, _LENGTH), np.bool_)))
         for lasting, bang in zip(power[:count], power[count:]):
             heard = _window(random, 30, 1500) * (random.random() < 0.65)
@@ -88,9 +105,11 @@ class Mixer:
             bang *= 10 ** random.uniform(0, 4.5) / (bang.sum(axis=1).max() + 1e-20) * (random.random() < 0.35)
         return power[:count] + power[count:]
 
-    def draw(self, count: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    def _draw(self, count: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Return the detector's input and (rows, frames) labels: 1 for speech, 0 for anything else, -1 for none."""
-        rows, labels = zip(*(_excerpt(self._speech, random, random.random() < 0.06) for _ in range(count)))
+        rows, labels = zip(
+            *(_excerpt(self._corpus, self._speech, random, random.random() < 0.06) for _ in range(count))
+        )
         spoken = np.array([_spoken(row, random) for row in rows])
         speech, other = np.exp(self._roughened(rows, spoken)), self._other_sounds(count, random)
         recorded = np.array([_window(random, 22, 150) | (random.random() < 0.7) for _ in rows])
@@ -102,26 +121,25 @@ class Mixer:
         return detector_input(mixed, self._spectral), targets
 
 
-def train_detector(
-    speech: Sequence[Sounds],
-    others: Sequence[Sounds],
-    spectral: SpectralSettings,
-    settings: SequenceSettings,
-    checkpoint: Path | None = None,
-) -> SequenceNetwork:
-    """Each set of speech is drawn equally often, and so is each set of other sounds."""
+def _loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    return torch.nn.functional.binary_cross_entropy_with_logits(logits, targets.float(), (targets >= 0).float())
+
+
+def train_detector(train: Mixer, dev: Mixer, settings: SequenceSettings, run: Run) -> SequenceNetwork:
     torch.manual_seed(settings.seed)
     network = SequenceNetwork(DETECTOR_INPUTS, {FRAMES: 2}, settings.network)
-    mixer = Mixer(speech, others, spectral, Augmenter(spectral, settings.augment, "cpu"))
+    dev_batches = [dev.batch(number) for number in range(_DEV_BATCHES)]
 
-    def losses(epoch: int) -> Iterator[torch.Tensor]:
-        random = np.random.default_rng([settings.seed, epoch])
-        for _ in range(_BATCHES):
-            inputs, targets = map(torch.from_numpy, mixer.draw(max(settings.batch_frames // _LENGTH, 1), random))
-            logits = network(inputs)[FRAMES].flatten(1)
-            yield torch.nn.functional.binary_cross_entropy_with_logits(logits, targets.float(), (targets >= 0).float())
+    def measure() -> DevScore:
+        logits = torch.cat([network(inputs)[FRAMES].flatten(1) for inputs, _ in dev_batches])
+        targets = torch.cat([targets for _, targets in dev_batches])
+        return dev_score(float(_loss(logits, targets)), (logits > 0).numpy(), targets.numpy())
 
-    own = optimizers(network, settings.learning_rate, settings.weight_decay)
-    schedule = cosine_schedule(settings.epochs)
-    train(network, own, losses, _BATCHES, schedule, checkpoint=checkpoint, seed=settings.seed, title="detector")
-    return network
+    def batches(epoch: int, numbers: Sequence[int]) -> Iterator[Batch]:
+        return made_by_workers(lambda number: train.batch(settings.seed, epoch, number, 1), numbers, run.workers)
+
+    def loss(module: torch.nn.Module, batch: Batch) -> torch.Tensor:
+        inputs, targets = batch
+        return _loss(module(inputs)[FRAMES].flatten(1), targets)
+
+    return fit(network, Objective(_BATCHES, batches, loss, measure), settings, run, "detector")

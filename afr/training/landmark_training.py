@@ -1,7 +1,6 @@
 """The targets of a word recognizer's network: landmark classes in each view, and each unit's three states."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -10,43 +9,40 @@ from afr.acoustic.cards import FrameTask
 from afr.acoustic.weights import FRAMES
 from afr.phonology.table import SILENCE, FeatureTable
 from afr.phonology.views import PHONE, SEQUENCE, View, feature_classes, landmark_labels, phone_classes, unit_values
-from afr.search.graph import STATES
+from afr.search.graph import STATES, thirds
+from afr.training.corpus import Corpus
 from afr.training.excerpts import ExcerptSampler
 from afr.training.path_loss import path_loss
-from afr.training.sequence import class_loss, corpus_indices
+from afr.training.sequence import class_loss
 
 IGNORED = -1
 _COUNTED_FRAMES = 4_000_000
 _ENOUGH_CROSSINGS = 60
+# A frame's labels: its unit or IGNORED, its state, and a number that tells its segment from any nearby in a row.
+UNIT, STATE, SEGMENT = range(3)
+PADDING_LABELS = (0, 1, -1)  # silence, which has only its middle state
 
 
-@dataclass(frozen=True)
-class AlignedFrames:
-    """For each frame of a corpus: its unit or IGNORED, and which third of which segment it lies in."""
-
-    units: np.ndarray
-    segments: np.ndarray
-    thirds: np.ndarray
+def frame_labels(units: np.ndarray, lengths: np.ndarray, first_segment: int) -> np.ndarray:
+    """Return (frames, 3) labels, given each segment's unit and frames."""
+    segments = np.repeat(np.arange(len(lengths)), lengths)
+    units = units[segments]
+    states = np.where(units == IGNORED, IGNORED, STATES * units + np.where(units > 0, thirds(lengths), 1))
+    return np.stack([units, states, first_segment + segments], axis=1)
 
 
 class LandmarkTargets:
     """Ties and priors are counted on excerpts, so that they describe what the network is shown."""
 
-    def __init__(
-        self, aligned: AlignedFrames, table: FeatureTable, sampler: ExcerptSampler, left_out: Collection[str]
-    ) -> None:
-        # Index -1, for padding, is silence.
-        self._units, self._segments = np.append(aligned.units, 0), np.append(aligned.segments, -1)
-        states = STATES * self._units + np.where(self._units > 0, np.append(aligned.thirds, 0), 1)
-        self._states = np.where(self._units == IGNORED, IGNORED, states)
+    def __init__(self, corpus: Corpus, table: FeatureTable, sampler: ExcerptSampler, left_out: Collection[str]) -> None:
         count = len(table.rows) + 1
         crossings, state_counts = np.zeros((count + 1, count)), np.ones(STATES * count)
         random = np.random.default_rng(0)
-        for _ in range(1 + min(_COUNTED_FRAMES, 8 * len(states)) // 8192):
-            indices = corpus_indices(sampler.draw(8192, random).positions)
-            left, right, known = self._places(indices)
+        for _ in range(1 + min(_COUNTED_FRAMES, 8 * sampler.frames) // 8192):
+            labels = corpus.labels_at(sampler.draw(8192, random).positions)
+            left, right, known = _places(labels)
             np.add.at(crossings, (left[known], right[known]), 1)
-            state_counts += np.bincount(self._states[indices].ravel() + 1, minlength=len(state_counts) + 1)[1:]
+            state_counts += np.bincount(labels[..., STATE].ravel() + 1, minlength=len(state_counts) + 1)[1:]
         values = unit_values(table)
         tables = {PHONE: phone_classes(crossings, next(iter(values.values())), _ENOUGH_CROSSINGS)}
         tables |= {name: feature_classes(own) for name, own in values.items()}
@@ -56,15 +52,20 @@ class LandmarkTargets:
         self.frame_log_priors = np.log(state_counts / state_counts.sum()).astype(np.float32)
         self.heads = {name: len(view.log_priors) for name, view in self.views.items()} | {FRAMES: 2 * STATES * count}
 
-    def _places(self, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        units = self._units[indices]
-        left, right = landmark_labels(units, self._segments[indices])
-        known = (right != IGNORED) & (np.roll(right, 1, axis=1) != IGNORED)
-        return left, right, known
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Return what a model keeps beside its heads."""
+        arrays = {f"{FRAMES}.log_priors": self.frame_log_priors}
+        for name, view in self.views.items():
+            narrowest = np.int16 if len(view.log_priors) <= np.iinfo(np.int16).max else np.int32
+            arrays |= {f"{name}.classes": view.classes.astype(narrowest), f"{name}.log_priors": view.log_priors}
+        return arrays
 
-    def __call__(self, logits: dict[str, torch.Tensor], indices: np.ndarray) -> dict[str, torch.Tensor]:
-        left, right, known = self._places(indices)
-        losses = {FRAMES: class_loss(logits[FRAMES], self._states[indices])}
+    def speech_classes(self, labels: np.ndarray) -> np.ndarray:
+        return np.where(labels[..., UNIT] > 0, labels[..., STATE], IGNORED)
+
+    def losses(self, logits: dict[str, torch.Tensor], labels: np.ndarray) -> dict[str, torch.Tensor]:
+        left, right, known = _places(labels)
+        losses = {FRAMES: class_loss(logits[FRAMES], labels[..., STATE])}
         for name, view in self.views.items():
             if name == SEQUENCE:
                 crossed = (left >= 0) | (np.diff(right, prepend=right[:, :1]) != 0)
@@ -72,6 +73,13 @@ class LandmarkTargets:
             else:
                 losses[name] = class_loss(logits[name], np.where(known, view.classes[left, right], IGNORED))
         return losses
+
+
+def _places(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each step's place in a view's table, and whether it is known."""
+    left, right = landmark_labels(labels[..., UNIT], labels[..., SEGMENT])
+    known = (right != IGNORED) & (np.roll(right, 1, axis=1) != IGNORED)
+    return left, right, known
 
 
 def unit_tasks(tables: Sequence[FeatureTable], units: Sequence[str]) -> dict[str, FrameTask]:

@@ -1,6 +1,6 @@
-"""Trains the sequence network on a labelled corpus held in memory."""
+"""What every trainer of the sequence network shares: its settings, its optimizers and its watch on dev."""
 
-from collections.abc import Callable, Iterator, Sequence
+import logging
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,27 +8,27 @@ import numpy as np
 import torch
 
 from afr.acoustic.cards import Architecture
-from afr.acoustic.precision import mixed_precision
 from afr.errors import InputError
-from afr.features.spectral import SpectralSettings
-from afr.learning.loop import cosine_schedule, cross_entropy, train
-from afr.training.augment import Augmenter, AugmentSettings, augment_encoded
-from afr.training.excerpts import PADDING, ExcerptSampler, ExcerptSettings
+from afr.learning.curves import DevScore, Epoch, check_above_chance, check_finite, write_curves
+from afr.learning.loop import Objective, cosine_schedule, cross_entropy, train
+from afr.learning.processes import ALONE, Processes
+from afr.training.augment import AugmentSettings
+from afr.training.excerpts import ExcerptSettings
 from afr.training.network import SequenceNetwork
 from afr.training.optimizer import optimizers
 
-# From each head's logits and the (rows, frames) corpus indices, -1 for padding, to each head's loss.
-HeadLosses = Callable[[dict[str, torch.Tensor], np.ndarray], dict[str, torch.Tensor]]
+_UPDATES_TO_BEAT_CHANCE = 200
 
 
 @dataclass(frozen=True)
 class SequenceSettings:
     """An epoch draws as many frames as the corpus has. `head_weights` weigh the heads' losses: 1 unless given,
-    and a view with 0 is left out.
+    and a view with 0 is left out. `batches_per_update` is rounded up to a multiple of the number of processes.
     """
 
     epochs: int = 20
     batch_frames: int = 8192
+    batches_per_update: int = 1
     learning_rate: float = 0.003
     weight_decay: float = 0.05
     seed: int = 0
@@ -38,28 +38,19 @@ class SequenceSettings:
     augment: AugmentSettings = field(default_factory=AugmentSettings)
 
     def __post_init__(self) -> None:
-        if min(self.epochs, self.batch_frames, self.learning_rate, self.network.width) <= 0:
-            raise InputError("epochs, batch_frames, learning_rate and width must be above 0")
+        if min(self.epochs, self.batch_frames, self.batches_per_update, self.learning_rate, self.network.width) <= 0:
+            raise InputError("epochs, batch_frames, batches_per_update, learning_rate and width must be above 0")
 
 
 @dataclass(frozen=True)
-class TrainingCorpus:
-    """All utterances end to end, as float16: filterbanks relative to their level, or an encoder's 20 ms steps.
+class Run:
+    """Where and how a network trains. `out` receives the learning curve after each epoch."""
 
-    `spectral` describes filterbanks, and is None for an encoder. The sampler counts 10 ms frames either way.
-    """
-
-    features: np.ndarray
-    spectral: SpectralSettings | None
-    sampler: ExcerptSampler
-
-    @property
-    def frames(self) -> int:
-        return len(self.features) * (1 if self.spectral else 2)
-
-
-def corpus_indices(positions: np.ndarray) -> np.ndarray:
-    return np.rint(positions).astype(np.int64)
+    device: str = "cpu"
+    workers: int = 0
+    processes: Processes = ALONE
+    checkpoint: Path | None = None
+    out: Path | None = None
 
 
 def class_loss(logits: torch.Tensor, classes: np.ndarray) -> torch.Tensor:
@@ -68,50 +59,44 @@ def class_loss(logits: torch.Tensor, classes: np.ndarray) -> torch.Tensor:
     return cross_entropy(logits.reshape(len(wanted), -1), wanted)
 
 
-def spans(lengths: Sequence[int]) -> np.ndarray:
-    ends = np.cumsum(lengths)
-    return np.stack([ends - lengths, ends], axis=1)
+def dev_score(loss: float, decisions: np.ndarray, classes: np.ndarray) -> DevScore:
+    """Score the decisions whose right class is not negative."""
+    known = classes >= 0
+    count = max(int(known.sum()), 1)
+    commonest = np.bincount(classes[known], minlength=1).max()
+    return DevScore(loss, float((decisions == classes)[known].sum() / count), float(commonest / count), count)
 
 
-def train_network(
-    corpus: TrainingCorpus,
-    heads: dict[str, int],
-    head_losses: HeadLosses,
+def fit(
+    network: SequenceNetwork,
+    objective: Objective,
     settings: SequenceSettings,
-    device: str = "cpu",
-    checkpoint: Path | None = None,
+    run: Run,
+    name: str,
+    inputs: str = "features",
 ) -> SequenceNetwork:
-    if bool(settings.network.channels) != bool(corpus.spectral):
-        raise InputError("network: channels must be above 0 for filterbanks, and 0 for an encoder's features")
-    torch.manual_seed(settings.seed)
-    network = SequenceNetwork(corpus.features.shape[1], heads, settings.network).to(device)
-    features = torch.from_numpy(corpus.features).to(device)
-    augment = Augmenter(corpus.spectral, settings.augment, device) if corpus.spectral else None
-    steps = max(corpus.frames // settings.batch_frames, 1)
+    """Train on the run's device, and return the network on the CPU. Messages call it `name`, and its input `inputs`."""
+    per_update = -(-settings.batches_per_update // run.processes.count) * run.processes.count
+    if per_update != settings.batches_per_update:
+        logging.getLogger("afr").info("batches_per_update is %d, for %d processes", per_update, run.processes.count)
 
-    def interpolate(positions: np.ndarray) -> torch.Tensor:
-        at = torch.from_numpy(positions.clip(0, len(features) - 1)).to(device)
-        return torch.lerp(features[at.long()].float(), features[at.ceil().long()].float(), at.frac()[..., None].float())
+    def after_epoch(curve: list[Epoch]) -> None:
+        if run.out and run.processes.is_leader:
+            write_curves(run.out, {name: curve})
+        check_finite(name, curve[-1].train_loss)
+        if len(curve) * (objective.count // per_update) >= _UPDATES_TO_BEAT_CHANCE:
+            check_above_chance(name, curve, inputs)
 
-    def losses(epoch: int) -> Iterator[torch.Tensor]:
-        random = np.random.default_rng([settings.seed, epoch])
-        for _ in range(steps):
-            drawn = corpus.sampler.draw(settings.batch_frames, random)
-            spoken, recorded, log_gains = (
-                torch.from_numpy(values).to(device)[..., None]
-                for values in (drawn.positions != PADDING, drawn.recorded, drawn.log_gains)
-            )
-            if augment:
-                inputs = augment(interpolate(drawn.positions) + log_gains, spoken, recorded)
-            else:
-                inputs = interpolate(drawn.positions[:, ::2] / 2) * spoken[:, ::2]
-                inputs = augment_encoded(inputs, settings.augment, settings.network.dropout)
-            with mixed_precision(device):
-                logits = network(inputs)
-            by_head = head_losses(logits, corpus_indices(drawn.positions))
-            yield torch.stack([settings.head_weights.get(name, 1.0) * loss for name, loss in by_head.items()]).sum()
-
-    schedule = cosine_schedule(settings.epochs)
-    own = optimizers(network, settings.learning_rate, settings.weight_decay)
-    train(network, own, losses, steps, schedule, checkpoint=checkpoint, seed=settings.seed, title="training")
+    train(
+        network.to(run.device),
+        optimizers(network, settings.learning_rate, settings.weight_decay),
+        objective,
+        cosine_schedule(settings.epochs),
+        batches_per_update=per_update,
+        processes=run.processes,
+        after_epoch=after_epoch,
+        checkpoint=run.checkpoint,
+        seed=settings.seed,
+        title=name,
+    )
     return network.cpu()

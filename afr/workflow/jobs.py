@@ -18,6 +18,14 @@ from afr.workflow.threads import limit_threads, thread_variables
 T = TypeVar("T")
 LOCAL = "run.py"
 _MOST_THREADS = 8
+_TORCHRUN = [
+    "-m",
+    "torch.distributed.run",
+    "--rdzv-backend=c10d",
+    "--rdzv-endpoint=127.0.0.1:0",
+    "--local-addr=127.0.0.1",
+]
+_LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
 # Kaldi's queue.pl and slurm.pl hand a job nothing but PATH. These hold no secret, such as HF_TOKEN, to be written down.
 _PASSED_ON = (
     "AFR_START_DIR",
@@ -37,6 +45,7 @@ class Request:
     jobs: int
     threads: int
     gpu: bool
+    processes: int = 1  # in each job, with `threads` and a GPU each
 
 
 class PerJob(Generic[T]):
@@ -82,7 +91,7 @@ def run_tasks(tasks: Sequence[T], work: Callable[[T], None], request: Request, s
     for leftover in [*state.glob("*.taken"), *state.glob("*.error"), *state.glob(worker.ORDERS)]:
         leftover.unlink()
     pending = len(tasks) - _count_done(state)
-    if pending and len(tasks) == 1 and is_local(request.cmd):
+    if pending and len(tasks) == 1 and request.processes == 1 and is_local(request.cmd):
         threads_of_step = training_threads()
         limit_threads(request.threads)
         worker.work_through(tasks, work, state)  # Here its progress bar shows.
@@ -98,12 +107,15 @@ def _count_done(state: Path) -> int:
     return len(list(state.glob("*.done")))
 
 
-def _write_job_script(state: Path, threads: int) -> Path:
+def _write_job_script(state: Path, request: Request) -> Path:
     """Paths travel in a script, so that no launcher rewrites or reinterprets them."""
     values = {name: value for name, value in os.environ.items() if name.startswith(_PASSED_ON) and name.isidentifier()}
-    values |= thread_variables(threads) | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    values |= thread_variables(request.threads) | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    if request.processes > 1:  # They share a machine. torchrun does not pass -P on.
+        values |= {"GLOO_SOCKET_IFNAME": _LOOPBACK, "NCCL_SOCKET_IFNAME": _LOOPBACK, "PYTHONSAFEPATH": "1"}
     variables = " ".join(f"{name}={shlex.quote(value)}" for name, value in values.items())
-    command = shlex.join([sys.executable, "-P", "-m", worker.__name__, str(state)])
+    torchrun = [*_TORCHRUN, f"--nproc-per-node={request.processes}"] if request.processes > 1 else []
+    command = shlex.join([sys.executable, "-P", *torchrun, "-m", worker.__name__, str(state)])
     script = state / "job.sh"
     script.write_text(f'cd {shlex.quote(os.getcwd())} && {variables} exec {command} "$1"\n', encoding="utf-8")
     return script
@@ -117,8 +129,9 @@ def _launcher_call(count: int, request: Request, state: Path, log_stem: Path) ->
     ours = Path(sys.argv[0]).resolve().parents[1] / "utils" / launcher[0].removeprefix("utils/")
     if ours.suffix == ".py" and ours.is_file():
         launcher[:1] = [sys.executable, str(ours)]
-    options = ["--num-threads", str(request.threads), *(["--gpu", "1"] if request.gpu else [])]
-    script = _write_job_script(state, request.threads)
+    options = ["--num-threads", str(request.threads * request.processes)]
+    options += ["--gpu", str(request.processes)] if request.gpu else []
+    script = _write_job_script(state, request)
     return [*launcher, *options, f"JOB=1:{count}", _logs(log_stem), "bash", os.path.relpath(script), "JOB"]
 
 

@@ -53,6 +53,7 @@ class Step:
     out: Path
     scratch: Path
     command: str  # as it is recorded
+    how_it_runs: tuple[str, ...] = ("nj", "cmd", "out_dir")  # arguments that the fingerprint leaves out
 
     def __init__(self, description: str | None, *, parallel: bool = False, device: bool = False) -> None:
         self._parser = argparse.ArgumentParser(
@@ -101,11 +102,12 @@ class Step:
         path = self.out / f"{name}.ark"
         write_archive(path, entries, final_path=self.published(path), compress=compress)
 
-    def parallel(self, tasks: Sequence[T], work: Callable[[T], None], *, threads: int = 1) -> None:
+    def parallel(self, tasks: Sequence[T], work: Callable[[T], None], *, threads: int = 1, processes: int = 1) -> None:
         """Call `work` on each task that is not done yet, in jobs started through `--cmd`.
 
         Each job gets a copy of `work` and of all that it refers to, so results must go to files. What is large, such
-        as a model, is better loaded by a function marked `PerJob`.
+        as a model, is better loaded by a function marked `PerJob`. A job of several `processes` is started through
+        torchrun; each has `threads`, and each does every task.
         """
         if self._in_task:  # A job starts no jobs.
             for task in tasks:
@@ -117,7 +119,7 @@ class Step:
 
             if not torch.cuda.is_available():
                 raise InputError("--device cuda: PyTorch finds no GPU; install its CUDA build or use --device cpu")
-        request = jobs.Request(self.args.cmd, self.args.nj, threads, gpu)
+        request = jobs.Request(self.args.cmd, self.args.nj, threads, gpu, processes)
         self._parallel_calls += 1
         suffix = f".round{self._parallel_calls}" if self._parallel_calls > 1 else ""
         state, log_stem = self.scratch / f"tasks{suffix}", Path(f"{self._log_stem}{suffix}")
@@ -137,14 +139,17 @@ class Step:
                     named[f"{name}.{index}"] = item
         return named
 
-    def _fingerprint(self, digests: Digests) -> dict[str, Any]:
+    def _settings(self) -> dict[str, object]:
         def setting(value: object) -> object:
             if isinstance(value, list | tuple):
                 return [setting(item) for item in value]
             return value.name if isinstance(value, Path) else value
 
+        return {name: setting(value) for name, value in vars(self.args).items() if name not in self.how_it_runs}
+
+    def _fingerprint(self, digests: Digests) -> dict[str, Any]:
         return {
-            "settings": {k: setting(v) for k, v in vars(self.args).items() if k not in ("nj", "cmd", "out_dir")},
+            "settings": self._settings(),
             "inputs": {name: digests.of_tree(path) for name, path in self._inputs().items()},
             "other inputs": digests.of_name(" ".join(map(digests.of_tree, self._also_reads(self.args)))),
             "source": [digests.of_source(path) for path in source_files(Path(sys.argv[0]).resolve())],

@@ -1,6 +1,7 @@
 """A job, which does whichever of a step's tasks are free: `python -m afr.workflow.worker STATE NUMBER`."""
 
 import logging
+import os
 import pickle
 import sys
 from collections.abc import Callable, Sequence
@@ -14,10 +15,16 @@ T = TypeVar("T")
 ORDERS = "orders.pickle"
 
 
+def torchrun_rank() -> int | None:
+    """Return this process's number, if torchrun started it."""
+    return int(os.environ["RANK"]) if "TORCHELASTIC_RUN_ID" in os.environ else None
+
+
 def work_through(tasks: Sequence[T], work: Callable[[T], None], state: Path, job: str = "0") -> None:
     """Do the tasks that no other job has taken, and leave a mark of each one's outcome in `state`."""
+    is_helping = bool(torchrun_rank())  # Of a job's several processes, the first takes and finishes its tasks.
     for index, task in enumerate(tasks):
-        if (state / f"{index}.done").exists() or not _take(state / f"{index}.taken", job):
+        if (state / f"{index}.done").exists() or not (is_helping or _take(state / f"{index}.taken", job)):
             continue
         try:
             work(task)
@@ -25,7 +32,8 @@ def work_through(tasks: Sequence[T], work: Callable[[T], None], state: Path, job
             with suppress(OSError):
                 (state / f"{index}.error").write_text(describe(error), encoding="utf-8")
             raise
-        (state / f"{index}.done").touch()
+        if not is_helping:
+            (state / f"{index}.done").touch()
 
 
 def _take(mark: Path, job: str) -> bool:

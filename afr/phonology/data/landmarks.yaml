@@ -6,6 +6,9 @@ features:
   place: labial dental alveolar retroflex palatal velar glottal
   voicing: voiced voiceless
 
+# A network trained on these phones gives the eight articulatory features too.
+reported_in: [articulatory]
+
 phones:
   uw ux uh w: vowel     labial    voiced
   eh ae:      vowel     dental    voiced
