@@ -55,6 +55,12 @@ class Recording:
             self._known[name] = compute()
         return self._known[name]
 
+    def followed_by(self, other: "Recording") -> "Recording":
+        def load(rate: int) -> np.ndarray:
+            return np.concatenate([self.samples(rate), other.samples(rate)])
+
+        return Recording(self.key, load, self._detector, assume_speech=self._assume_speech)
+
     def forget(self) -> None:
         """Free all that was computed: an hour's samples outweigh any result."""
         self._known.clear()

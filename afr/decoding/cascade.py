@@ -12,7 +12,7 @@ from afr.decoding.internal_lm import InternalLm
 from afr.errors import InputError
 from afr.phonology.rules import Spellings
 from afr.phonology.views import PHONE, SEQUENCE
-from afr.records import Lexicon
+from afr.records import Lexicon, Pronunciations
 from afr.search.scorer import ScorerSettings, ViewCombination
 from afr.search.tree import NO_BEAM, LandmarkScores, LexicalTree, Ranking
 
@@ -150,6 +150,12 @@ class Decoder:
     def rescore(self, scorer: str, recording: Recording, words: np.ndarray) -> Ranking:
         scores = self.landmark_scores(scorer, recording)
         return self.tree(scorer).restricted_to(words).search(scores, None, self.scorers[scorer].rule_cost)
+
+    def best_score(self, scorer: str, recording: Recording, pronunciations: Pronunciations) -> float:
+        """Return the score of the best of any pronunciations, whether on the list or not."""
+        tree = self.combination(scorer).tree(self.model(scorer).phonology.spellings([pronunciations]))
+        ranking = tree.search(self.landmark_scores(scorer, recording), None, self.scorers[scorer].rule_cost)
+        return float(ranking.scores.max(initial=-1e9))
 
     def _rank(self, scorer: str, recording: Recording, stage: Stage, cohort: np.ndarray | None) -> tuple[Ranking, int]:
         """Return a scorer's N-best list, or its scores for a whole cohort, and the size of the tree searched."""

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from afr.acoustic.network import Network
 from afr.acoustic.recording import Recording
 from afr.decoding.cascade import Decoder, DecoderSettings
+from afr.features.level import DECIBEL, frame_energies
+from afr.records import Pronunciations
 from afr.search.tree import Ranking
 
 Measures = dict[str, float]
@@ -16,33 +19,33 @@ _CROSSING_COSTS = {"loose_gap": 0.0, "gap": 2.0, "strict_gap": 4.5}
 _WIDEST_MARGIN = 9.0
 _LONGEST_LIST = 4000  # words; no longer one is tuned on
 _RIVALS, _RIVAL_BEAM = 10, 10.0
-_SURE = 3.5  # log odds beyond which the quick measures decide alone
+_EDGE_FRAMES, _LOUD_EDGE = 3, -20 * DECIBEL  # A recording that is so loud at its edge was cut inside the word.
+_SURE = 0.97  # the probability beyond which the quick measures decide alone
 
 
 @dataclass(frozen=True)
 class Calibration:
     """Logistic weights on the measures of a `Verifier`, and a threshold, for lists of about one size.
 
-    `quick` and, where that is unsure, `thorough` give the odds that the speech is on the list, which may be a list of
-    rhymes. `ordinary` takes it that it is not, and decides on rejection. `best` gives the odds that speech on the list
-    is the best word.
+    `quick` and, where that is unsure, `thorough` give the odds of speech on the list against each alternative: another
+    word, noise, or more than one entry. They allow for a list of rhymes. `ordinary` does not, and decides on rejection.
+    `best` gives the odds that speech on the list is the best word.
     """
 
     list_size: int = 1
     threshold: float = 0.0
-    quick: Measures = field(default_factory=lambda: {"bias": 10.0})
-    thorough: Measures = field(default_factory=dict)
-    ordinary: Measures = field(default_factory=dict)
+    quick: dict[str, Measures] = field(default_factory=dict)
+    thorough: dict[str, Measures] = field(default_factory=dict)
+    ordinary: dict[str, Measures] = field(default_factory=dict)
     best: Measures = field(default_factory=lambda: {"margin": 1.0})
 
     def probabilities(self, quick: Measures, thorough: Callable[[], Measures]) -> tuple[float, float]:
         """Return the probability that the speech is on the list, and the one that must reach the threshold."""
-        odds = [log_odds(self.quick, quick)] * 2
-        if self.thorough and abs(odds[0]) < _SURE:
-            measures = thorough()
-            odds = [log_odds(self.thorough, measures), log_odds(self.ordinary, measures)]
-        listed, ordinary = (1 / (1 + np.exp(-np.clip(odds, -30, 30)))).tolist()
-        return listed, ordinary
+        listed = _against_all(self.quick, quick)
+        if not self.thorough or max(listed, 1 - listed) > _SURE:
+            return listed, listed
+        measures = thorough()
+        return _against_all(self.thorough, measures), _against_all(self.ordinary, measures)
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,11 @@ class Rejection:
 
 def log_odds(weights: Measures, measures: Mapping[str, float]) -> float:
     return sum(weight * measures[name] for name, weight in weights.items())
+
+
+def _against_all(alternatives: Mapping[str, Measures], measures: Measures) -> float:
+    odds_against = np.exp(np.clip([-log_odds(weights, measures) for weights in alternatives.values()], -30, 30))
+    return float(1 / (1 + odds_against.sum()))
 
 
 def _sounds(pronunciations: Sequence[Sequence[str]]) -> set[tuple[str, ...]]:
@@ -91,11 +99,15 @@ class Verifier:
         return self._measures(recording, ranking, self._first)
 
     def thorough_measures(self, recording: Recording, ranking: Ranking) -> Measures:
-        """Ask every network, and whether a common word would fit better."""
+        """Ask every network, whether an edge may have been cut off, and whether a common word would fit better."""
         word, measures = ranking.words[0], self._measures(recording, ranking, self._all)
+        pronunciations = self._decoder.pronunciations[word]
+        own, said = self._score(recording, pronunciations, self._all), _sounds(pronunciations)
+        clipped = self._clipped(recording, pronunciations)
+        gain = max(self._score(recording, clipped, self._all) - own, 0) if clipped else 0
+        measures["gain_if_clipped"] = float(np.arcsinh(gain / 5))
         if not self._rejection.rivals:
             return measures
-        own, said = self._score(recording, word, self._all), _sounds(self._decoder.pronunciations[word])
         rivals = recording.remember(("rivals",), lambda: self._best_rivals(recording))
         rival = max((score for sounds, score in rivals if not sounds & said), default=own - 15)
         return measures | {"rival": float(np.arcsinh((rival - own) / 7))}
@@ -115,12 +127,27 @@ class Verifier:
         said = _sounds(self._decoder.pronunciations[ranking.words[0]])
         return np.array([bool(said & _sounds(self._decoder.pronunciations[word])) for word in ranking.words])
 
-    def _score(self, recording: Recording, word: int, scorers: Sequence[str]) -> float:
-        def compute(scorer: str) -> float:
-            return float(self._decoder.rescore(scorer, recording, np.array([word])).scores.max(initial=-1e9))
+    def _clipped(self, recording: Recording, pronunciations: Pronunciations) -> Pronunciations:
+        """Return the pronunciations without the consonants that a tight cut may have taken off their edges."""
+        model = self._decoder.model(self._first[0])
+        if not isinstance(model, Network) or model.front_end.is_encoder:
+            return []
+        energy = frame_energies(recording.heard(model.front_end).features)
+        is_loud, phonology = energy > energy.max() + _LOUD_EDGE, model.phonology
 
-        sounds = tuple(self._decoder.pronunciations[word])
-        return float(np.mean([recording.remember(("word", one, sounds), lambda: compute(one)) for one in scorers]))  # noqa: B023
+        def may_be_lost(phone: str, edge: np.ndarray) -> bool:
+            return bool(edge.any()) and phonology.readings(phone)[0][-1] not in phonology.vowels
+
+        clipped = []
+        for one in pronunciations:
+            firsts = range(1 + may_be_lost(one[0], is_loud[:_EDGE_FRAMES]))
+            ends = range(len(one) - may_be_lost(one[-1], is_loud[-_EDGE_FRAMES:]), len(one) + 1)
+            clipped += [one[first:end] for first in firsts for end in ends if 1 < end - first < len(one)]
+        return clipped
+
+    def _score(self, recording: Recording, pronunciations: Pronunciations, scorers: Sequence[str]) -> float:
+        best = partial(self._decoder.best_score, recording=recording, pronunciations=pronunciations)
+        return float(np.mean([recording.remember((one, *pronunciations), partial(best, one)) for one in scorers]))
 
     def _free_scores(self, recording: Recording, scorer: str) -> list[float]:
         """Return the score of silence, then those of the best string of any sounds at each cost of crossing."""
@@ -134,7 +161,8 @@ class Verifier:
 
     def _measures(self, recording: Recording, ranking: Ranking, scorers: Sequence[str]) -> Measures:
         word, alike = ranking.words[0], self._homophones(ranking)
-        own, phones = self._score(recording, word, scorers), len(self._decoder.pronunciations[word][0])
+        pronunciations = self._decoder.pronunciations[word]
+        own, phones = self._score(recording, pronunciations, scorers), len(pronunciations[0])
         silence, *free = np.mean([self._free_scores(recording, scorer) for scorer in scorers], axis=0)
         gaps = {name: score - own + cost * (phones + 1) for (name, cost), score in zip(_CROSSING_COSTS.items(), free)}
         margin = np.logaddexp.reduce(ranking.scores[alike]) - np.logaddexp.reduce(ranking.scores[~alike])

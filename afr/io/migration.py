@@ -47,7 +47,7 @@ def old_tuning(path: Path) -> dict[str, Any]:
     content = read_stamped(path)
     try:
         weights, threshold = content["rejection"]["weights"], content["rejection"]["threshold"]
-        calibration = {"quick": dict(zip(_REJECTION_WEIGHTS, weights)), "threshold": threshold}
+        calibration = {"quick": {"other": dict(zip(_REJECTION_WEIGHTS, weights))}, "threshold": threshold}
         return {"settings": content["settings"], "rejection": {"calibrations": [calibration]}}
     except (KeyError, TypeError):
         raise InputError(f"{path}: damaged; copy or train the model again") from None

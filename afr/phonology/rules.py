@@ -59,6 +59,7 @@ class Phonology:
         stops = [parts for phone, parts in table.split.items() if parts[1] == phone]
         self.closures = {self.units.index(closure) for closure, _ in stops}
         self.releases = {self.units.index(release) for _, release in stops}
+        self.vowels = {number for number, unit in enumerate(self.units) if unit in table.classes.get("VOWEL", ())}
         self._trained = trained
         self._max_changes = max_changes
         if unknown := [name for name in rules if name not in table.rules]:

@@ -21,7 +21,6 @@ def as_transcribed(path: Sequence[Aligned], spectra: np.ndarray, phonology: Phon
     manners = [None, *(row[0] for row in phonology.table.rows.values()), None]
     closed = {manners[unit] for unit in phonology.closures}
     stops = {unit for unit, manner in enumerate(manners) if manner in closed}
-    vowels = {phonology.units.index(name) for name in phonology.table.classes.get("VOWEL", ())}
     path = _share_closures(sharpen(path, spectra, phonology.closures), phonology, stops)
     path, loudness = sharpen(path, spectra, ()), decibels(spectra)
     settled = path[:1]
@@ -31,9 +30,9 @@ def as_transcribed(path: Sequence[Aligned], spectra: np.ndarray, phonology: Phon
         if last.unit and last.word != one.word and first < len(spectra):
             if last.unit in phonology.closures and one.unit in phonology.releases:
                 end = first = _burst(spectra, one)
-            elif last.unit in vowels and not one.unit:
+            elif last.unit in phonology.vowels and not one.unit:
                 end = first = _end_of_voice(loudness, last)
-            elif one.unit in vowels and last.unit not in stops and last.unit not in phonology.releases:
+            elif one.unit in phonology.vowels and last.unit not in stops and last.unit not in phonology.releases:
                 end = _start_of_gap(loudness, last)
         settled[-1] = replace(last, end=end)
         settled += [Aligned(GAP, 0, end, first)] * (end < first) + [replace(one, first=first)]

@@ -13,8 +13,11 @@ from afr.decoding.rejection import Calibration, Measures, Rejection, Verifier
 
 SHORT_LISTS, LONG_LISTS = (2, 10, 30, 100), (600, 4000)
 # Most of what users give is on their list: the probabilities assume four words in five.
-_WEIGHTS = {"listed": 4, "other": 1, "noise": 4}
-_LOST_SHARES = {SHORT_LISTS: 0.047, LONG_LISTS: 0.028}  # of right answers, which set the thresholds
+_WEIGHTS = {"listed": 4, "other": 1, "noise": 4, "more": 1}
+# The most of the right answers that a threshold may lose, and the share of other words at which it stops rising.
+_AIMS = {SHORT_LISTS: (0.047, 0.84), LONG_LISTS: (0.028, 1.0)}
+_EVEN = 0.5
+_JOINED_SHARE = 0.06  # of lists, which are also tried on two words in a row
 _RHYME_SHARE = 0.2  # of short lists, which hold the words that sound most like the recording
 
 
@@ -40,33 +43,44 @@ class _Trial(NamedTuple):
     decides: bool
 
 
+def _lists(
+    trial_set: TrialSet, scorer: str, recording: Recording, truth: int | None, size: int, random: np.random.Generator
+) -> tuple[list[int], bool]:
+    """Return the words of a list, without the one that was said, and whether they were chosen to sound like it."""
+    decoder = trial_set.decoder
+    if rhymes := size in SHORT_LISTS and random.random() < _RHYME_SHARE:
+        close = random.permutation(decoder.search(scorer, recording, 6, 20).words)
+    else:
+        close = random.permutation(trial_set.own)[: random.choice([0, 10, 10])]
+    far = random.choice(len(decoder.words), min(size + 1, len(decoder.words)), replace=False)
+    return [word for word in dict.fromkeys([*close, *far]) if word != truth][:size], rhymes
+
+
 def _trials(
     trial_set: TrialSet, settings: DecoderSettings, start: Rejection, rivals: Callable[[], Decoder]
 ) -> Iterator[_Trial]:
-    decoder, own, random = trial_set.decoder, trial_set.own, np.random.default_rng(0)
+    random, previous = np.random.default_rng(0), None
     # A pretrained rescorer only reorders close calls, and would take a second over each trial.
     stages = [stage for stage in settings.stages if all(settings.scorers[name].internal for name in stage.scorers)]
     for recording, truth in trial_set.examples:
         for size in dict.fromkeys([*trial_set.decides, int(random.choice(SHORT_LISTS))]):
-            if rhymes := size in SHORT_LISTS and random.random() < _RHYME_SHARE:
-                close = random.permutation(decoder.search(settings.verifiers[0], recording, 6, 20).words)
-            else:
-                close = random.permutation(own)[: random.choice([0, 10, 10])]
-            far = random.choice(len(decoder.words), min(size + 1, len(decoder.words)), replace=False)
-            others = [word for word in dict.fromkeys([*close, *far]) if word != truth]
-            for words in [others[:size]] if truth is None else [others[:size], [truth, *others[: size - 1]]]:
-                narrow = decoder.among(np.array(words, int))
-                if words and len((ranking := narrow.run(recording, stages)).words):
-                    verifier = Verifier(narrow, settings, start, rivals)
-                    yield _Trial(
-                        quick=verifier.quick_measures(recording, ranking),
-                        thorough=verifier.thorough_measures(recording, ranking),
-                        kind="noise" if truth is None else "listed" if words[0] == truth else "other",
-                        right=ranking.words[0] == truth,
-                        size=size,
-                        rhymes=rhymes,
-                        decides=size in trial_set.decides,
+            others, rhymes = _lists(trial_set, settings.verifiers[0], recording, truth, size, random)
+            cases = [("noise" if truth is None else "other", recording, others)]
+            if truth is not None:
+                cases.append(("listed", recording, [truth, *others[: size - 1]]))
+                if previous and not rhymes and random.random() < _JOINED_SHARE:
+                    joined = (
+                        recording.followed_by(previous) if random.random() < 0.5 else previous.followed_by(recording)
                     )
+                    cases.append(("more", joined, cases[-1][2]))
+            for kind, heard, words in cases:
+                narrow = trial_set.decoder.among(np.array(words, int))
+                if words and len((ranking := narrow.run(heard, stages)).words):
+                    verifier = Verifier(narrow, settings, start, rivals)
+                    measures = verifier.quick_measures(heard, ranking), verifier.thorough_measures(heard, ranking)
+                    right = kind == "listed" and ranking.words[0] == truth
+                    yield _Trial(*measures, kind, right, size, rhymes, size in trial_set.decides)
+        previous = previous if truth is None else recording
 
 
 def _logistic(measures: Sequence[Measures], outcomes: Sequence[bool], shares: np.ndarray) -> Measures:
@@ -80,24 +94,34 @@ def _logistic(measures: Sequence[Measures], outcomes: Sequence[bool], shares: np
     return dict(zip(measures[0], fitted.x.round(4).tolist()))
 
 
+def _against_each(trials: Sequence[_Trial], measures: Callable[[_Trial], Measures]) -> dict[str, Measures]:
+    """Fit speech on the list against each alternative that the trials have."""
+    fitted = {}
+    for alternative in sorted({trial.kind for trial in trials} - {"listed"}):
+        both = [trial for trial in trials if trial.kind in ("listed", alternative)]
+        shares = np.array([_WEIGHTS[trial.kind] for trial in both])
+        fitted[alternative] = _logistic([*map(measures, both)], [trial.kind == "listed" for trial in both], shares)
+    return fitted
+
+
 def _calibrations(trials: Sequence[_Trial], sizes: tuple[int, ...]) -> Iterator[Calibration]:
     """Fit one set of weights to the trials, and a threshold for each size that they decide."""
-
-    def odds_of_listed(chosen: Sequence[_Trial], measures: Iterable[Measures]) -> Measures:
-        kinds = [trial.kind for trial in chosen]
-        return _logistic([*measures], [kind == "listed" for kind in kinds], np.array([_WEIGHTS[k] for k in kinds]))
-
     ordinary, inside = [t for t in trials if not t.rhymes], [t for t in trials if t.kind == "listed"]
     fitted = Calibration(
-        quick=odds_of_listed(trials, (trial.quick for trial in trials)),
-        thorough=odds_of_listed(trials, (trial.thorough for trial in trials)),
-        ordinary=odds_of_listed(ordinary, (trial.thorough for trial in ordinary)),
+        quick=_against_each(trials, lambda trial: trial.quick),
+        thorough=_against_each(trials, lambda trial: trial.thorough),
+        ordinary=_against_each(ordinary, lambda trial: trial.thorough),
         best=_logistic([trial.quick for trial in inside], [trial.right for trial in inside], np.ones(len(inside))),
     )
+    most_lost, enough_rejected = _AIMS[sizes]
     for size in sizes:
-        right = [trial for trial in ordinary if trial.right and trial.decides and trial.size == size]
-        if kept := [fitted.probabilities(trial.quick, trial.thorough.copy)[1] for trial in right]:
-            yield replace(fitted, list_size=size, threshold=round(float(np.quantile(kept, _LOST_SHARES[sizes])), 4))
+        deciding = [trial for trial in ordinary if trial.decides and trial.size == size]
+        scored = [(trial, fitted.probabilities(trial.quick, trial.thorough.copy)[1]) for trial in deciding]
+        right = [probability for trial, probability in scored if trial.right]
+        other = [probability for trial, probability in scored if trial.kind == "other"]
+        if right and other:
+            threshold = min(np.quantile(right, most_lost), max(np.quantile(other, enough_rejected), _EVEN))
+            yield replace(fitted, list_size=size, threshold=round(float(threshold), 4))
 
 
 def tune_rejection(
