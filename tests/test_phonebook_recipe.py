@@ -38,11 +38,12 @@ def test_the_demo_runs_every_system_of_the_paper_far_above_chance(demo):
     assert max(large["af_mlp"], large["af_knn"], large["manner"]) < 85
     assert rates(demo, "demo", "words_large", "miss_at_50")["early"] < 15
     assert rates(demo, "demo", "words_178", "miss_at_50")["open_vocabulary"] < 40
+    assert (demo / "exp/demo/report.html").read_text().count("Dev loss and accuracy of") == 5
     assert "wrote" not in run("egs/phonebook/run.sh", "--work-dir", demo).stderr
 
 
 def test_a_networks_log_follows_its_epochs(demo):
-    epochs = re.findall(r"epoch (\d+): loss ([\d.]+), \d+ s", (demo / "exp/demo/networks/log/fast.log").read_text())
+    epochs = re.findall(r"epoch (\d+): loss ([\d.]+),", (demo / "exp/demo/networks/log/fast.log").read_text())
     numbers, losses = np.array(epochs, float).T
     assert numbers.tolist() == list(range(1, len(epochs) + 1)) and losses[-1] < losses[0]
 

@@ -47,6 +47,7 @@ def test_the_demo_fills_table_2_and_a_second_run_skips_everything(demo):
     assert mean["fast"] < mean["mlp_9"] < mean["mlp_1"]
     assert max(error for system, error in mean.items() if system != "chance") < 0.8 * mean["chance"]
     assert (demo / "exp/demo/report.html").read_text().count("data:image/png") >= 4
+    assert (demo / "exp/demo/report.html").read_text().count("Dev loss and accuracy of") == 3
     assert "wrote" not in run("egs/stp/run.sh", "--work-dir", demo).stderr
 
 

@@ -53,8 +53,8 @@ def test_a_wrong_table_gets_one_line(tmp_path, text, cause):
     assert "own.yaml" in line and cause in line
 
 
-def test_curves_are_read_by_network_and_what_was_not_measured_is_left_out(tmp_path):
-    (path := tmp_path / "curves.tsv").write_text(HEADER + "a\t1\t3\t2.5\t40\nb\t1\t3\t2\t\na\t2\t2\tnan\t55.5\n")
+def test_curves_are_read_by_network_and_what_is_no_number_is_left_out(tmp_path):
+    (path := tmp_path / "curves.tsv").write_text(HEADER + "a\t1\t3\t2.5\t40\nb\t1\t3\t2\tnan\na\t2\t2\tnan\t55.5\n")
     assert read_curves(path) == {
         "Dev loss": {"a": ([1], [2.5]), "b": ([1], [2])},
         "Dev accuracy (%)": {"a": ([1, 2], [40, 55.5])},

@@ -15,12 +15,12 @@ _MEASURES = {"dev_loss": "Dev loss", "dev_accuracy": "Dev accuracy (%)"}
 
 
 def read_curves(path: Path) -> dict[str, plots.Curves]:
-    """Return each measure's (epochs, values) for each network of one training step. An empty cell was not measured."""
+    """Return each measure's (epochs, values) for each network of one training step."""
     points: dict[str, dict[str, dict[int, float]]] = defaultdict(lambda: defaultdict(dict))
-    for number, row in read_table(path, ("name", "epoch")):
+    for number, row in read_table(path, ("name", "epoch", *_MEASURES)):
         for column, label in _MEASURES.items():
             try:
-                epoch, value = int(row["epoch"]), float(row.get(column) or "nan")
+                epoch, value = int(row["epoch"]), float(row[column])
             except ValueError:
                 raise InputError(f"{path}:{number}: expected numbers as epoch and {column}; train again") from None
             if math.isfinite(value):
