@@ -1,13 +1,21 @@
-"""Corrects a trained frame head's probabilities for speech unlike its training speech."""
+"""Corrects a trained frame head's probabilities.
 
-from dataclasses import dataclass, field
+With labelled dev frames, each task gets a fitted temperature. Without, the settings say how to correct the head for
+speech unlike its training speech.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from afr.acoustic.cards import FrameTask
+from afr.acoustic.network import tempered
 from afr.acoustic.weights import FRAMES
 from afr.errors import InputError
 from afr.training.sequence import SequenceSettings
+
+_TEMPERATURES = np.geomspace(0.5, 4, 43)
 
 
 @dataclass(frozen=True)
@@ -37,3 +45,19 @@ def class_log_odds(tasks: dict[str, FrameTask], settings: CalibratedSettings) ->
 def calibrate(arrays: dict[str, np.ndarray], temperature: float, log_odds: np.ndarray) -> dict[str, np.ndarray]:
     weight, bias = f"{FRAMES}.weight", f"{FRAMES}.bias"  # They give a step's two frames in turn.
     return arrays | {weight: arrays[weight] / temperature, bias: arrays[bias] / temperature + np.tile(log_odds, 2)}
+
+
+def with_fitted_temperatures(
+    tasks: dict[str, FrameTask], utterances: Iterable[tuple[Sequence[np.ndarray], np.ndarray]]
+) -> dict[str, FrameTask]:
+    """Give each task the temperature of its lowest cross-entropy.
+
+    An utterance is each task's (frames, values) posteriors, and the (frames, tasks) labels.
+    """
+    losses = np.zeros((len(tasks), len(_TEMPERATURES)))
+    for posteriors, labels in utterances:
+        rows = np.arange(len(labels))
+        for total, own, truth in zip(losses, posteriors, labels.T):
+            total -= [np.log(tempered(own, temperature)[rows, truth] + 1e-9).sum() for temperature in _TEMPERATURES]
+    best = _TEMPERATURES[losses.argmin(axis=1)].round(3).tolist()
+    return {name: replace(task, temperature=value) for (name, task), value in zip(tasks.items(), best)}

@@ -15,6 +15,7 @@ from afr.io.archive import index_script, read_archive
 from afr.phonology.frames import UNLABELLED
 from afr.phonology.table import SILENCE
 from afr.training.acoustic_training import TrainingData
+from afr.training.calibration import with_fitted_temperatures
 from afr.training.corpus import Corpus, Spans
 from afr.training.excerpts import Source
 from afr.training.sequence import class_loss
@@ -22,7 +23,6 @@ from afr.workflow.frames import read_tasks, task_columns
 from afr.workflow.network import FeatureFolder, add_utterances
 from afr.workflow.training_step import MixedCorpus
 
-_TEMPERATURES = np.geomspace(0.5, 4, 43)
 _SILENT, _UNSEEN = 0, -1  # the classes of unlabelled frames, and of combinations that only dev has
 
 
@@ -90,19 +90,15 @@ def speech_posteriors(network: Network, own: MixedCorpus, set_name: str) -> Iter
             yield key, np.hstack([tempered(posteriors[:, :-1], 1) for posteriors in by_task])
 
 
-def calibrated_on_dev(network: Network, own: MixedCorpus) -> Network:
-    """Return the network with the temperature that gives each task its lowest cross-entropy."""
-    columns = task_columns(read_tasks(own.labels))
-    losses = np.zeros((len(columns), len(_TEMPERATURES)))
-    truths = stream_labels(own.labels, "dev")
+def _labelled_dev(network: Network, own: MixedCorpus) -> Iterator[tuple[list[np.ndarray], np.ndarray]]:
+    """Yield each task's posteriors and the labels, for each utterance's labelled frames."""
+    columns, truths = task_columns(read_tasks(own.labels)), stream_labels(own.labels, "dev")
     for key, posteriors in speech_posteriors(network, own, "dev"):
         labels = next(labels for found, labels in truths if found == key)
         labelled = labels[:, 0] != UNLABELLED
-        for total, task, truth in zip(losses, columns.values(), labels[labelled].T):
-            frames, rows = posteriors[labelled, task], np.arange(len(truth))
-            total -= [np.log(tempered(frames, temperature)[rows, truth] + 1e-9).sum() for temperature in _TEMPERATURES]
-    tasks = {
-        name: replace(task, temperature=round(float(_TEMPERATURES[total.argmin()]), 3))
-        for (name, task), total in zip(network.card.tasks.items(), losses)
-    }
+        yield [posteriors[labelled, task] for task in columns.values()], labels[labelled]
+
+
+def calibrated_on_dev(network: Network, own: MixedCorpus) -> Network:
+    tasks = with_fitted_temperatures(network.card.tasks, _labelled_dev(network, own))
     return Network(replace(network.card, tasks=tasks), network.weights, network.table)

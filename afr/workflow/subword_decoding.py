@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ from afr.records import Interval, Lexicon
 from afr.scoring.statistics import Bootstrap, edit_counts
 from afr.search.subwords import Retriever, SubwordDecoder, SubwordSettings
 from afr.search.transcripts import frame_scores
+from afr.workflow.jobs import PerJob
 from afr.workflow.sets import Part, read_part_results, split_into_parts, write_part_results
 from afr.workflow.step import Step
 
@@ -41,13 +42,13 @@ class _Searchers(NamedTuple):
     retriever: Retriever | None
 
 
-@lru_cache(1)
+@PerJob
 def _load(decoding: SubwordDecoding) -> tuple[Network, Lexicon]:
     network = read_network(decoding.network)
     return network, read_lexicon(decoding.lexicon, knows=network.phonology.readings) if decoding.lexicon else {}
 
 
-@lru_cache(1)
+@PerJob
 def _searchers(decoding: SubwordDecoding) -> _Searchers:
     network, lexicon = _load(decoding)
     pieces = [tuple(piece) for piece in read_stamped(decoding.subwords / "pieces.json")["pieces"]]

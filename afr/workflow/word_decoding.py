@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from afr.io.datadir import Utterance, format_ctm
 from afr.io.model import ModelFolder
 from afr.io.text import format_row, write_lines
 from afr.search.transcripts import align_words, frame_scores
+from afr.workflow.jobs import PerJob
 from afr.workflow.posteriors import read_landmark_model
 from afr.workflow.sets import Part, read_part_results, split_into_parts, write_part_results
 from afr.workflow.step import Step, log
@@ -44,7 +45,7 @@ class _WordPart(Part):
     words: tuple[str, ...] = ()  # In the small task, the only ones to choose among.
 
 
-@lru_cache(1)
+@PerJob
 def _load(decoding: WordDecoding) -> tuple[Recognizer, Network | None]:
     """Return the recognizer, and the network that aligns its answers."""
     model = ModelFolder(decoding.model)
@@ -60,7 +61,7 @@ def _systems(decoding: WordDecoding) -> dict[str, list[Stage]]:
     return {name: offered[name] for name in decoding.systems}
 
 
-@lru_cache(1)
+@PerJob
 def _warm_decoder(decoding: WordDecoding, words: tuple[str, ...], sample: Utterance, set_name: str) -> Decoder:
     """Decoding a `sample` builds the trees and loads the models before any clock runs."""
     lexicon = task_lexicon(decoding.corpus, decoding.task)
