@@ -65,6 +65,8 @@ def with_words(folder, spans, counts=(1,) * 10):
 
 
 class ThreeClasses:
+    first_speech_class = 0
+
     def __init__(self, fail_at=None):
         self.heads, self.calls, self._fail_at = {FRAMES: 6}, 0, fail_at
 
@@ -74,7 +76,7 @@ class ThreeClasses:
             raise KeyboardInterrupt
         return {FRAMES: class_loss(logits[FRAMES], labels)}
 
-    def speech_classes(self, labels):
+    def frame_classes(self, labels):
         return labels
 
 
@@ -196,7 +198,7 @@ def test_labels_of_other_recordings_stop_the_training_early(tmp_path):
     settings = replace(
         TINY, epochs=50, batch_frames=128, network=Architecture(8, (), 1), excerpts=ExcerptSettings((128,))
     )
-    with pytest.raises(InputError, match=r"still at chance on dev after epoch 2.*do not belong"):
+    with pytest.raises(InputError, match=r"still at chance on dev after epoch 1.*do not belong"):
         train_network(data, ThreeClasses(), settings, Run())
 
 

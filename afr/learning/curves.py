@@ -21,6 +21,9 @@ class DevScore(NamedTuple):
     chance: float
     labels: int
 
+    def __str__(self) -> str:
+        return f"dev loss {self.loss:.4f}, dev accuracy {self.accuracy:.1%}"
+
 
 class Epoch(NamedTuple):
     train_loss: float
@@ -30,10 +33,6 @@ class Epoch(NamedTuple):
     def error(self) -> float:
         """What a schedule watches."""
         return 1 - self.dev.accuracy if self.dev else self.train_loss
-
-    def __str__(self) -> str:
-        dev = f", dev loss {self.dev.loss:.4f}, dev accuracy {self.dev.accuracy:.1%}" if self.dev else ""
-        return f"loss {self.train_loss:.4f}{dev}"
 
 
 def write_curves(folder: Path, curves: Mapping[str, Sequence[Epoch]]) -> None:

@@ -3,6 +3,7 @@
 import logging
 import math
 import time
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -115,6 +116,8 @@ def train(
     groups = [group for optimizer in optimizers for group in optimizer.param_groups]
     device = next(module.parameters()).device
     shared = DistributedDataParallel(module) if processes.count > 1 else None
+    if shared:  # It finds fault with the strides of dimensions of size 1.
+        warnings.filterwarnings("ignore", "Grad strides do not match bucket view strides")
     updates, own_batches = max(objective.count // batches_per_update, 1), batches_per_update // processes.count
 
     def add_gradient(batch: Any, is_last: bool) -> torch.Tensor:
@@ -161,7 +164,7 @@ def train(
             dev = dev._replace(loss=dev_loss, accuracy=accuracy)
         progress = Progress([*progress.curve, Epoch(loss, dev)])
         if title:
-            log.debug("%s: %s, %.0f s", label, progress.curve[-1], time.monotonic() - started)
+            log.debug("%s: loss %.4f, %.0f s; %s", label, loss, time.monotonic() - started, dev or "no dev set")
         after_epoch(progress.curve)
     module.eval()
     return progress.curve

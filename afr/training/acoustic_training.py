@@ -30,11 +30,12 @@ class Targets(Protocol):
     """What the heads learn from (rows, frames, labels) of a corpus."""
 
     heads: dict[str, int]
+    first_speech_class: int  # of the frame head; those before it are silence
 
     def losses(self, logits: dict[str, torch.Tensor], labels: np.ndarray) -> dict[str, torch.Tensor]: ...
 
-    def speech_classes(self, labels: np.ndarray) -> np.ndarray:
-        """Return the frame head's right classes, negative outside speech."""
+    def frame_classes(self, labels: np.ndarray) -> np.ndarray:
+        """Return the frame head's right classes, negative where unknown."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,10 @@ def train_network(
     run: Run,
     initialize: Callable[[SequenceNetwork], None] | None = None,
 ) -> SequenceNetwork:
-    """Dev is the same excerpts after each epoch, as they were recorded."""
+    """Dev is the same excerpts after each epoch, as they were recorded.
+
+    Its accuracy is among the classes of speech: silence can be learned even from the wrong labels.
+    """
     if bool(settings.network.channels) != bool(data.spectral):
         raise InputError("network: channels must be above 0 for filterbanks, and 0 for an encoder's features")
     torch.manual_seed(settings.seed)
@@ -114,10 +118,14 @@ def train_network(
             rows, spoken = _interpolate(batch, device), batch.spoken.to(device)
             with mixed_precision(device):
                 logits = network(network_input(rows) * spoken if augment else rows * spoken[:, ::2])  # type: ignore[arg-type]
-            classes.append(targets.speech_classes(batch.labels.numpy()).ravel())
-            decisions.append(logits[FRAMES].reshape(len(classes[-1]), -1).argmax(dim=1).cpu().numpy())
+            classes.append(targets.frame_classes(batch.labels.numpy()).ravel() - targets.first_speech_class)
+            of_speech = logits[FRAMES].reshape(len(classes[-1]), -1)[:, targets.first_speech_class :]
+            decisions.append(of_speech.argmax(dim=1).cpu().numpy())
             losses.append(float(weighted_loss(logits, batch)))
-        return dev_score(float(np.mean(losses)), np.concatenate(decisions), np.concatenate(classes))
+        score = dev_score(float(np.mean(losses)), np.concatenate(decisions), np.concatenate(classes))
+        return (
+            score if settings.head_weights.get(FRAMES, 1) else score._replace(labels=0)
+        )  # An idle head tells nothing.
 
     count = max(sampler.frames // settings.batch_frames, 1)
     return fit(network, Objective(count, batches, loss, measure), settings, run, "network")

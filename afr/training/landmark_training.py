@@ -34,6 +34,8 @@ def frame_labels(units: np.ndarray, lengths: np.ndarray, first_segment: int) -> 
 class LandmarkTargets:
     """Ties and priors are counted on excerpts, so that they describe what the network is shown."""
 
+    first_speech_class = STATES
+
     def __init__(self, corpus: Corpus, table: FeatureTable, sampler: ExcerptSampler, left_out: Collection[str]) -> None:
         count = len(table.rows) + 1
         crossings, state_counts = np.zeros((count + 1, count)), np.ones(STATES * count)
@@ -60,8 +62,8 @@ class LandmarkTargets:
             arrays |= {f"{name}.classes": view.classes.astype(narrowest), f"{name}.log_priors": view.log_priors}
         return arrays
 
-    def speech_classes(self, labels: np.ndarray) -> np.ndarray:
-        return np.where(labels[..., UNIT] > 0, labels[..., STATE], IGNORED)
+    def frame_classes(self, labels: np.ndarray) -> np.ndarray:
+        return labels[..., STATE]
 
     def losses(self, logits: dict[str, torch.Tensor], labels: np.ndarray) -> dict[str, torch.Tensor]:
         left, right, known = _places(labels)

@@ -17,7 +17,7 @@ from afr.training.excerpts import ExcerptSettings
 from afr.training.network import SequenceNetwork
 from afr.training.optimizer import optimizers
 
-_UPDATES_TO_BEAT_CHANCE = 200
+_UPDATES_TO_BEAT_CHANCE = 100
 
 
 @dataclass(frozen=True)

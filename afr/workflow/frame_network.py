@@ -35,6 +35,8 @@ def stream_labels(labels: Path, set_name: str) -> Iterator[tuple[str, np.ndarray
 
 
 class FrameTargets:
+    first_speech_class = _SILENT + 1
+
     def __init__(self, corpora: Sequence[MixedCorpus]) -> None:
         tasks = read_tasks(corpora[0].labels)
         found = {(UNLABELLED,) * len(tasks)}
@@ -57,8 +59,8 @@ class FrameTargets:
     def losses(self, logits: dict[str, torch.Tensor], labels: np.ndarray) -> dict[str, torch.Tensor]:
         return {FRAMES: class_loss(logits[FRAMES], labels)}
 
-    def speech_classes(self, labels: np.ndarray) -> np.ndarray:
-        return np.where(labels == _SILENT, _UNSEEN, labels)
+    def frame_classes(self, labels: np.ndarray) -> np.ndarray:
+        return labels
 
 
 def _runs(labels: np.ndarray) -> tuple[list[tuple[int, ...]], np.ndarray]:

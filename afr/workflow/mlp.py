@@ -67,7 +67,7 @@ def train_task(step: Step, settings: MlpSettings, task: str) -> None:
             device=args.device,
         ).fit(frames[:split], labels[:split], frames[split:], labels[split:])
         for number, epoch in enumerate(model.curve_, 1):
-            log.debug("%s, epoch %d: %s", name, number, epoch)
+            log.debug("%s, epoch %d: loss %.4f; %s", name, number, epoch.train_loss, epoch.dev)
             check_finite(name, epoch.train_loss)
         if task == PHONE and model.curve_:  # A sound network may not beat the commonest value of a lopsided feature.
             check_above_chance(name, model.curve_)
