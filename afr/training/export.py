@@ -1,6 +1,7 @@
 """A trained trunk as ONNX, so that using it needs no PyTorch, and the way back."""
 
 import io
+import logging
 import math
 import re
 import warnings
@@ -14,42 +15,38 @@ from afr.acoustic.cards import Architecture
 from afr.training.network import Trunk
 
 _BLOCKS = (128, 64, 32)  # weights that share a scale
+_INT8_ACTIVATIONS = 4  # MatMulNBits's code for them
 _ZERO = 128  # the byte that stands for a weight of 0
 
 
 def export_trunk(trunk: Trunk, inputs: int) -> bytes:
     """Return a graph from (1, frames, inputs) to (1, steps, width), with 8-bit matrices."""
     stream = io.BytesIO()
-    names = {"input_names": ["frames"], "output_names": ["hidden"]}
     with warnings.catch_warnings(action="ignore"):  # This exporter is deprecated, but its successor takes 20 s.
-        axes = {"frames": {1: "frames"}, "hidden": {1: "steps"}}
-        example = (torch.zeros(1, 64, inputs),)
-        torch.onnx.export(trunk.eval(), example, stream, dynamo=False, opset_version=18, dynamic_axes=axes, **names)  # type: ignore[arg-type]
-    model = onnx.load_from_string(stream.getvalue())
-    _quantize(model.graph)
-    model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
-    return model.SerializeToString()
+        torch.onnx.export(
+            trunk.eval(),
+            (torch.zeros(1, 64, inputs),),
+            stream,  # type: ignore[arg-type]
+            input_names=["frames"],
+            output_names=["hidden"],
+            dynamic_axes={"frames": {1: "frames"}, "hidden": {1: "steps"}},
+            opset_version=18,
+            dynamo=False,
+        )
+    return _quantize(onnx.load_from_string(stream.getvalue()), trunk.architecture.width).SerializeToString()
 
 
-def _quantize(graph: onnx.GraphProto) -> None:
+def _quantize(model: onnx.ModelProto, width: int) -> onnx.ModelProto:
     """Use MatMulNBits, which scales each step's activations alone, so that no step depends on the rest of the file."""
-    weights = {tensor.name: tensor for tensor in graph.initializer}
-    for node in graph.node:
-        if node.op_type != "MatMul" or node.input[1] not in weights:
-            continue
-        tensor = weights[node.input[1]]
-        matrix = numpy_helper.to_array(tensor)
-        depth, width = matrix.shape
-        padding = {size: math.ceil(depth / size) * size - depth for size in _BLOCKS}
-        block = min(_BLOCKS, key=padding.__getitem__)  # Padding costs both space and time.
-        blocks = np.pad(matrix.T, ((0, 0), (0, padding[block]))).reshape(width, -1, block)
-        scales = np.maximum(np.abs(blocks).max(axis=2), 1e-12) / 127
-        levels = np.rint(blocks / scales[..., None]) + _ZERO
-        tensor.CopyFrom(numpy_helper.from_array(levels.astype(np.uint8), tensor.name))
-        graph.initializer.append(numpy_helper.from_array(scales.astype(np.float32).ravel(), f"{tensor.name}_scales"))
-        shape = {"K": depth, "N": width, "bits": 8, "block_size": block, "accuracy_level": 4}
-        inputs = [*node.input, f"{tensor.name}_scales"]
-        node.CopyFrom(helper.make_node("MatMulNBits", inputs, node.output, node.name, domain="com.microsoft", **shape))
+    # Imported late, since it sets up logging unless the program already has.
+    from onnxruntime.quantization import matmul_nbits_quantizer as nbits
+
+    nbits.logger.setLevel(logging.WARNING)
+    block = min(_BLOCKS, key=lambda size: math.ceil(width / size) * size)  # Padding costs both space and time.
+    settings = nbits.DefaultWeightOnlyQuantConfig(block, is_symmetric=True, accuracy_level=_INT8_ACTIVATIONS, bits=8)
+    quantizer = nbits.MatMulNBitsQuantizer(model, algo_config=settings)
+    quantizer.process()
+    return quantizer.model.model
 
 
 def import_trunk(exported: bytes) -> Trunk:
@@ -73,7 +70,8 @@ def _parameters(graph: onnx.GraphProto) -> dict[str, np.ndarray]:
             blocks = (levels.astype(np.float32) - _ZERO) * scales.reshape(len(levels), -1, 1)
             depth = helper.get_node_attr_value(node, "K")
             # The exporter drops a matrix's name, but names its node as in /blocks/blocks.0/out/MatMul.
-            module = node.name.removeprefix("/blocks").removesuffix("/MatMul").strip("/").replace("/", ".")
+            path, _ = node.name.removeprefix("/blocks").rsplit("/", 1)
+            module = path.strip("/").replace("/", ".")
             arrays[f"{module}.weight"] = blocks.reshape(len(levels), -1)[:, :depth]
     return arrays
 
