@@ -1,9 +1,11 @@
 """Error rates with bootstrap intervals, paired tests, macro-F1 and calibration."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 _SAMPLES = 2000
 _ENOUGH_SPEAKERS = 8
@@ -20,7 +22,8 @@ class Estimate:
     @staticmethod
     def of(samples: np.ndarray) -> "Estimate":
         """`samples[0]` is the value on the set itself, and the others are its resamples."""
-        return Estimate(*(100 * float(x) for x in (samples[0], *np.percentile(samples[1:], [2.5, 97.5]))))
+        low, high = np.percentile(samples[1:], [2.5, 97.5])
+        return Estimate(100 * float(samples[0]), 100 * float(low), 100 * float(high))
 
     def __str__(self) -> str:
         return f"{self.value:.1f} ({self.low:.1f} to {self.high:.1f})"
@@ -44,7 +47,8 @@ class Bootstrap:
     def _counts(self, classes: np.ndarray, size: int, weights: np.ndarray | None = None) -> np.ndarray:
         """Return (samples, size) totals by class."""
         count = self._weights.shape[1]
-        return self._weights @ np.bincount(self._owners * size + classes, weights, count * size).reshape(count, size)
+        by_owner = np.bincount(self._owners * size + classes, weights, minlength=count * size).reshape(count, size)
+        return self._weights @ by_owner
 
     def mean(self, values: np.ndarray) -> np.ndarray:
         together = np.zeros(len(values), int)
@@ -53,15 +57,18 @@ class Bootstrap:
     def macro_f1(self, truth: np.ndarray, decisions: np.ndarray) -> np.ndarray:
         """Return the mean F1 over the classes that occur in the truth."""
         size = max(truth.max(), decisions.max()) + 1
-        present = self._counts(truth, size)
-        f1 = 2 * self._counts(truth, size, truth == decisions) / np.maximum(present + self._counts(decisions, size), 1)
+        present, decided = self._counts(truth, size), self._counts(decisions, size)
+        right = self._counts(truth, size, truth == decisions)
+        f1 = 2 * right / np.maximum(present + decided, 1)
         return f1.sum(axis=1) / (present > 0).sum(axis=1)
 
 
 def paired_p(differences: np.ndarray) -> str:
     """Return the two-sided p of a bootstrapped difference, as text."""
     smaller = min((differences[1:] <= 0).sum(), (differences[1:] >= 0).sum())
-    return f"{min(1, 2 * smaller / _SAMPLES):.3f}" if smaller else f"< {2 / _SAMPLES}"
+    if not smaller:
+        return f"< {2 / _SAMPLES}"
+    return f"{min(1, 2 * smaller / _SAMPLES):.3f}"
 
 
 def confusion_matrix(truth: np.ndarray, decisions: np.ndarray, size: int) -> np.ndarray:
@@ -77,14 +84,8 @@ def reliability(confidences: np.ndarray, right: np.ndarray, bins: int = 10) -> t
 
 def edit_counts(reference: Sequence[str], hypothesis: Sequence[str]) -> tuple[int, int, int]:
     """Return the insertions, deletions and substitutions of a cheapest alignment."""
-    row = [(j, j, 0, 0) for j in range(len(hypothesis) + 1)]
-    for i, wanted in enumerate(reference, 1):
-        above, row = row, [(i, 0, i, 0)]
-        for j, found in enumerate(hypothesis, 1):
-            (a, ai, ad, asub), (b, bi, bd, bsub), (c, ci, cd, csub) = above[j - 1], above[j], row[-1]
-            wrong = wanted != found
-            row.append(min((a + wrong, ai, ad, asub + wrong), (b + 1, bi, bd + 1, bsub), (c + 1, ci + 1, cd, csub)))
-    return row[-1][1:]
+    edits = Counter(edit.tag for edit in Levenshtein.editops(reference, hypothesis))
+    return edits["insert"], edits["delete"], edits["replace"]
 
 
 def wer_line(references: Sequence[Sequence[str]], hypotheses: Sequence[Sequence[str]]) -> str:
