@@ -4,6 +4,7 @@ import dataclasses
 import math
 import typing
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ from afr.io.text import read_yaml
 
 T = TypeVar("T")
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
+_EXPECTED = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
 def load_settings(kind: type[T], paths: Sequence[Path]) -> T:
@@ -39,30 +41,42 @@ def convert(kind: Any, value: Any, place: str) -> Any:
         return None if value in (None, "", "null") else convert(arguments[0], value, place)
     if dataclasses.is_dataclass(kind) or origin is dict:
         if not isinstance(value, dict):
-            raise InputError(f"{place}: expected 'name: value' pairs, found {value!r}")
+            raise _unexpected(value, "'name: value' pairs", place)
         if origin is dict:
             return {key: convert(arguments[1], item, f"{place}: {key}") for key, item in value.items()}
         return _convert_fields(kind, {key.lower(): item for key, item in value.items()}, place)
     if origin is list:  # Unlike a tuple's, its items may hold spaces.
-        return [convert(arguments[0], item, place) for item in (value if isinstance(value, list) else [value])]
+        items = value if isinstance(value, list) else [value]
+        return [convert(arguments[0], item, place) for item in items]
     if origin is tuple:
-        items = value.replace(",", " ").split() if isinstance(value, str) else value
-        if not isinstance(items, list | tuple) or (arguments[-1] is not ... and len(items) != len(arguments)):
-            size = "" if arguments[-1] is ... else f" of {len(arguments)} values"
-            raise InputError(f"{place}: expected a list{size}, found {value!r}")
-        return tuple(convert(arguments[0], item, place) for item in items)
-    try:
-        if isinstance(value, list | dict):
-            raise ValueError
-        if origin is typing.Literal:
-            return arguments[arguments.index(str(value).lower())]
-        converted = _TRUTH[str(value).lower()] if kind is bool else kind(value)
-        if kind is float and math.isnan(converted):
-            raise ValueError
-        return converted
-    except (ValueError, KeyError, TypeError):
-        wanted = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}.get(kind)
-        raise InputError(f"{place}: expected {wanted or ' or '.join(arguments)}, found {value!r}") from None
+        return _convert_tuple(arguments, value, place)
+    if origin is typing.Literal:
+        if str(value).lower() not in arguments:
+            raise _unexpected(value, " or ".join(arguments), place)
+        return str(value).lower()
+    return _convert_scalar(kind, value, place)
+
+
+def _unexpected(value: Any, expected: str, place: str) -> InputError:
+    return InputError(f"{place}: expected {expected}, found {value!r}")
+
+
+def _convert_tuple(kinds: tuple[Any, ...], value: Any, place: str) -> tuple[Any, ...]:
+    """All items are of the first kind. They come as a list, or as words: "1 2 3" or "1, 2, 3"."""
+    items = value.replace(",", " ").split() if isinstance(value, str) else value
+    any_length = kinds[-1] is ...
+    if not isinstance(items, list | tuple) or not (any_length or len(items) == len(kinds)):
+        raise _unexpected(value, "a list" if any_length else f"a list of {len(kinds)} values", place)
+    return tuple(convert(kinds[0], item, place) for item in items)
+
+
+def _convert_scalar(kind: type, value: Any, place: str) -> Any:
+    if not isinstance(value, list | dict):
+        with suppress(ValueError, KeyError, TypeError, OverflowError):
+            converted = _TRUTH[str(value).lower()] if kind is bool else kind(value)
+            if not (kind is float and math.isnan(converted)):
+                return converted
+    raise _unexpected(value, _EXPECTED.get(kind, "text"), place)
 
 
 def _convert_fields(kind: Any, values: dict[str, Any], place: str) -> Any:
@@ -72,7 +86,8 @@ def _convert_fields(kind: Any, values: dict[str, Any], place: str) -> Any:
     if unknown := sorted(values.keys() - hints.keys()):
         raise InputError(f"{place}: unknown setting '{unknown[0]}'; the settings are {', '.join(hints)}")
     for field in dataclasses.fields(kind):
-        if field.name not in values and field.default is field.default_factory is dataclasses.MISSING:
+        is_required = field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING
+        if is_required and field.name not in values:
             raise InputError(f"{place}: '{field.name}' is missing; add it")
     converted = {name: convert(hints[name], item, f"{place}: {name}") for name, item in values.items()}
     try:
