@@ -4,14 +4,17 @@ import faiss
 import numpy as np
 
 _PROBES = 4
+_POINTS_A_CLUSTER = 4000
+_POINTS_TO_CLUSTER = 50_000  # The centres are found on a sample.
 
 
 class ApproximateIndex:
     """Searches only the clusters nearest to a query. It has `NeighbourIndex`'s interface, on the CPU alone."""
 
     def __init__(self, points: np.ndarray) -> None:
-        self._index = faiss.IndexIVFFlat(faiss.IndexFlatL2(points.shape[1]), points.shape[1], 1 + len(points) // 4000)
-        self._index.train(points[:: max(1, len(points) // 50_000)])
+        values, clusters = points.shape[1], 1 + len(points) // _POINTS_A_CLUSTER
+        self._index = faiss.IndexIVFFlat(faiss.IndexFlatL2(values), values, clusters)
+        self._index.train(points[:: max(1, len(points) // _POINTS_TO_CLUSTER)])
         self._index.add(points)
 
     def search(self, queries: np.ndarray, k: int, device: str = "cpu") -> tuple[np.ndarray, np.ndarray]:

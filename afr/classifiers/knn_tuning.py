@@ -1,5 +1,6 @@
 """The first paper's k-NN experiments: the spaces searched, the voting rules, and the choice of k and dimension."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -51,8 +52,10 @@ def configurations(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the combinations of feature values that occur in (frames, features), and each frame's."""
     codes = np.zeros(len(labels), np.int64)
     for column in labels.T:
-        codes = np.unique(codes * (column.max() + 1) + column, return_inverse=True)[1]
-    return labels[np.unique(codes, return_index=True)[1]], codes
+        # Numbering the combinations afresh keeps the codes small; np.unique over whole rows is much slower.
+        _, codes = np.unique(codes * (column.max() + 1) + column, return_inverse=True)
+    _, first_frames = np.unique(codes, return_index=True)
+    return labels[first_frames], codes
 
 
 def spaces(
@@ -68,28 +71,40 @@ def spaces(
     The last task is the phones; posteriors come first in the frames, task by task.
     """
     tasks = range(len(sizes))
-    own: Sequence[int]
     if transform == "raw":
         yield Space(tasks, 0, np.ascontiguousarray)
     elif transform.endswith("posteriors"):
-        edges = np.cumsum([0, *sizes])
-        for own in [[task] for task in tasks] if transform.startswith("own") else [tasks[:-1], tasks[-1:]]:
-            columns = slice(edges[own[0]], edges[own[-1] + 1])
-            yield Space(own, 0, partial(_posteriors, columns, edges[-1], transform.startswith("log")))
+        yield from _posterior_spaces(transform, sizes)
+    elif transform == "pca":
+        scatter = Scatter(frames, rows)
+        yield from _linear_spaces(tasks, scatter.mean, scatter.pca(), settings.pca_dimensions)
+    elif transform == "lda":
+        scatter = Scatter(frames, rows)
+        for task in tasks:
+            yield from _linear_spaces([task], scatter.mean, scatter.lda(labels[:, task]), settings.lda_dimensions)
     else:
         scatter = Scatter(frames, rows)
-        candidates: list[tuple[Sequence[int], np.ndarray]]
-        if transform == "pca":
-            candidates = [(tasks, scatter.pca())]
-        elif transform == "lda":
-            candidates = [([task], scatter.lda(labels[:, task])) for task in tasks]
-        else:
-            candidates = [(tasks[:-1], scatter.lda(configurations(labels[:, :-1])[1]))]
-        for own, axes in candidates:
-            for dimension in settings.pca_dimensions if transform == "pca" else settings.lda_dimensions:
-                yield Space(own, dimension, partial(_linear, scatter.mean, axes[:, :dimension].copy()))
-                if dimension >= axes.shape[1]:
-                    break
+        _, configuration_of_row = configurations(labels[:, :-1])
+        yield from _linear_spaces(tasks[:-1], scatter.mean, scatter.lda(configuration_of_row), settings.lda_dimensions)
+
+
+def _posterior_spaces(transform: str, sizes: Sequence[int]) -> Iterator[Space]:
+    """The features share one space and the phones have another, unless each task is to have its own."""
+    tasks, edges = range(len(sizes)), np.cumsum([0, *sizes])
+    groups = [range(task, task + 1) for task in tasks] if transform == "own-posteriors" else [tasks[:-1], tasks[-1:]]
+    for group in groups:
+        columns = slice(edges[group.start], edges[group.stop])
+        yield Space(group, 0, partial(_posteriors, columns, edges[-1], transform == "log-posteriors"))
+
+
+def _linear_spaces(
+    tasks: Sequence[int], mean: np.ndarray, axes: np.ndarray, dimensions: Sequence[int]
+) -> Iterator[Space]:
+    """Yield a space for each of the rising `dimensions`, until one has all the axes."""
+    for dimension in dimensions:
+        yield Space(tasks, dimension, partial(_linear, mean, axes[:, :dimension].copy()))
+        if dimension >= axes.shape[1]:
+            break
 
 
 def _posteriors(columns: slice, others: int, logarithm: bool, frames: np.ndarray) -> np.ndarray:
@@ -108,7 +123,7 @@ def decide(
     capped, column_of_k = np.unique(np.minimum(ks, len(labels)), return_inverse=True)
     features = range(labels.shape[1] - 1)
     joint = configurations(labels[:, :-1]) if set(features) <= set(space.tasks) else None
-    decisions: dict[tuple[str, int], list[np.ndarray]] = {}
+    decisions: dict[tuple[str, int], list[np.ndarray]] = defaultdict(list)
     for first in range(0, len(queries), _QUERIES_AT_A_TIME):
         distances, found = index.search(space.project(queries[first : first + _QUERIES_AT_A_TIME]), capped[-1], device)
         weights = distance_weights(distances)
@@ -116,15 +131,17 @@ def decide(
             column = np.ascontiguousarray(labels[:, task])
             voters = column[found]
             for rule, own_weights in (("individual", None), ("weighted", weights)):
-                decisions.setdefault((rule, task), []).append(vote(voters, capped, column.max() + 1, own_weights)[0])
+                winners, _ = vote(voters, capped, column.max() + 1, own_weights)
+                decisions[rule, task].append(winners)
         if joint:
-            winners = vote(joint[1][found], capped, len(joint[0]))[0]
+            combinations, combination_of_point = joint
+            winners, _ = vote(combination_of_point[found], capped, len(combinations))
             for task in features:
-                decisions.setdefault(("joint", task), []).append(joint[0][winners, task])
+                decisions["joint", task].append(combinations[winners, task])
     return {key: np.hstack(pieces)[column_of_k] for key, pieces in decisions.items()}
 
 
-Curves = dict[tuple[str, int], dict[int, np.ndarray]]
+Curves = dict[tuple[str, int], dict[int, np.ndarray]]  # [rule, task][dimension] is the error at each k
 
 
 def error_curves(
@@ -142,9 +159,9 @@ def error_curves(
         known = labels[reference]
         for space in spaces(transform, frames, reference, known, sizes, settings):
             decided = decide(space, space.index(frames, reference), known, frames[queries], settings.ks, device)
-            for key, decisions in decided.items():
-                errors = (decisions != labels[queries, key[1]]).mean(axis=1)
-                measured.setdefault(key, {}).setdefault(space.dimension, []).append(errors)
+            for (rule, task), decisions in decided.items():
+                errors = (decisions != labels[queries, task]).mean(axis=1)
+                measured.setdefault((rule, task), {}).setdefault(space.dimension, []).append(errors)
     return {
         key: {dimension: np.mean(errors, axis=0) for dimension, errors in own.items() if len(errors) == len(splits)}
         for key, own in measured.items()
@@ -154,8 +171,9 @@ def error_curves(
 def choose(curves: Curves) -> dict[tuple[str, int], tuple[int, int]]:
     """Return the best (dimension, index of k) for each rule and task. The joint rule makes one choice for all."""
     choices = {}
+    joint_curves = [own for (rule, _), own in curves.items() if rule == "joint"]
     for rule, task in curves:
-        judged = [own for key, own in curves.items() if key == (rule, task) or key[0] == rule == "joint"]
+        judged = joint_curves if rule == "joint" else [curves[rule, task]]
         errors = {dimension: np.mean([own[dimension] for own in judged], axis=0) for dimension in judged[0]}
         dimension = min(errors, key=lambda candidate: errors[candidate].min())
         choices[rule, task] = dimension, int(errors[dimension].argmin())
@@ -165,7 +183,8 @@ def choose(curves: Curves) -> dict[tuple[str, int], tuple[int, int]]:
 def fold_splits(groups: np.ndarray, settings: KnnSettings) -> list[tuple[np.ndarray, np.ndarray]]:
     """Share out whole groups, largest first, among folds; each fold's queries are a seeded sample of its frames."""
     sizes = np.bincount(groups)
-    loads, fold_of_group = np.zeros(min(settings.folds, int(np.count_nonzero(sizes)))), np.zeros(len(sizes), int)
+    loads = np.zeros(min(settings.folds, int(np.count_nonzero(sizes))))  # frames in each fold
+    fold_of_group = np.zeros(len(sizes), int)
     for group in np.argsort(-sizes, kind="stable"):
         fold_of_group[group] = loads.argmin()
         loads[fold_of_group[group]] += sizes[group]

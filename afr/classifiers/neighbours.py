@@ -5,17 +5,21 @@ one matrix product screens a leaf for the queries whose current k-th distance re
 points that pass are measured directly. Equally distant points rank by index, so the result is unique.
 """
 
+import math
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from afr.classifiers.transforms import principal_axes
 from afr.compiled import kernel
 
 _BOX_AXES = 32
 _QUERY_BLOCK = 512
 _CHUNK = 16384
-_NOTHING = np.int64(0x7F800000FFFFFFFF)  # infinite distance: a key is the float32 squared distance above the index
+_DISTANCES_AT_A_TIME = 1 << 26  # on a GPU
+# A key holds the bits of a float32 squared distance above 32 bits of index, so keys sort by distance, then by index.
+_NOTHING = np.int64(0x7F800000FFFFFFFF)  # the key of an infinite distance
 _FAST = {"reassoc", "contract", "nsz"}
 
 
@@ -25,17 +29,15 @@ class NeighbourIndex:
     def __init__(self, points: np.ndarray, *, copy: bool = True) -> None:
         self._mean = points.mean(axis=0, dtype=np.float64).astype(np.float32)
         sample = points[:: max(1, len(points) // _CHUNK)] - self._mean
-        self._axes = np.linalg.eigh((sample.T @ sample).astype(np.float64))[1][:, ::-1][:, :_BOX_AXES].astype(
-            np.float32
-        )
+        self._axes = principal_axes((sample.T @ sample).astype(np.float64))[:, :_BOX_AXES].astype(np.float32)
         rotated = self._rotate(points)
         # Boxes rule out little in many dimensions, where larger products run nearer the machine's peak.
         self._order, self._starts = _partition(rotated, 128 if points.shape[1] <= 64 else 1024)
         _reorder(rotated, self._order)
-        self._low, self._high = (
-            np.ascontiguousarray(bound.reduceat(rotated, self._starts[:-1]).T) for bound in (np.minimum, np.maximum)
-        )
-        self._points = np.array(points, order="C", copy=copy or None)
+        # Each leaf's bounding box, as (axes, leaves).
+        self._low = np.ascontiguousarray(np.minimum.reduceat(rotated, self._starts[:-1]).T)
+        self._high = np.ascontiguousarray(np.maximum.reduceat(rotated, self._starts[:-1]).T)
+        self._points = np.array(points, order="C") if copy else np.ascontiguousarray(points)
         _reorder(self._points, self._order)
         self._norms = np.einsum("ij,ij->i", self._points, self._points)
 
@@ -62,17 +64,18 @@ class NeighbourIndex:
             search_block(order[:1])  # loads the BLAS that compiled code calls, so that the limit below reaches it
             with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
                 list(pool.map(search_block, np.split(order, starts[1:-1])))
-        return np.sqrt((keys >> 32).astype(np.int32).view(np.float32)), keys.astype(np.int32)
+        squared, indices = (keys >> 32).astype(np.int32).view(np.float32), keys.astype(np.int32)
+        return np.sqrt(squared), indices
 
     def _search_with_torch(self, queries: np.ndarray, keys: np.ndarray, device: str) -> None:
         import torch
 
         points, order = torch.from_numpy(self._points).to(device).double(), torch.from_numpy(self._order).to(device)
-        step = max(1, (1 << 26) // len(points))
+        step = max(1, _DISTANCES_AT_A_TIME // len(points))
         for first in range(0, len(queries), step):
             squared = torch.cdist(torch.tensor(queries[first : first + step], device=device).double(), points) ** 2
-            found = (squared.float().view(torch.int32).long() << 32 | order).topk(keys.shape[1], largest=False)
-            keys[first : first + step] = found.values.cpu().numpy()
+            all_keys = (squared.float().view(torch.int32).long() << 32) | order
+            keys[first : first + step] = all_keys.topk(keys.shape[1], largest=False).values.cpu().numpy()
 
 
 def _partition(rotated: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
@@ -85,7 +88,8 @@ def _partition(rotated: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
             starts.append(first)
             continue
         members = order[first:last]
-        middle = -(-len(members) // size) // 2 * size
+        leaves = math.ceil(len(members) / size)
+        middle = leaves // 2 * size  # Every leaf but the last is full.
         axis = _widest_axis(rotated, members[:: max(1, len(members) // 256)].copy())
         members[:] = members[np.argpartition(rotated[members, axis], middle)]
         waiting += [(first + middle, last), (first, first + middle)]
@@ -165,9 +169,9 @@ def _search_block(
     query_norms = (queries * queries).sum(axis=1)
     reach = max(np.abs(rotated).max(), np.abs(low).max(), np.abs(high).max())
     bounds = _box_distances(rotated, low, high, np.float32(4 * rounding * reach))
-    heaps = np.full((count, k + 4), -1, np.int64)
+    heaps = np.full((count, k + 4), -1, np.int64)  # The padding gives every parent four children.
     heaps[:, :k] = _NOTHING
-    limits = np.full(count, np.inf, np.float32)
+    limits = np.full(count, np.inf, np.float32)  # each query's k-th squared distance so far
     limit_bits = limits.view(np.int32)
     widest = np.diff(starts).max()
     active, gathered = np.empty(count, np.int64), np.empty_like(queries)
@@ -185,10 +189,13 @@ def _search_block(
             size = 0
             for query in range(count):
                 bound = by_leaf[leaf, query]
-                active[size] = query
-                size += ((bound <= nearest[query]) == first_round) & (bound * shrink <= limits[query])
+                in_this_round = (bound <= nearest[query]) == first_round
+                within_reach = bound * shrink <= limits[query]
+                active[size] = query  # It is overwritten unless it counts: a branch here would be mispredicted.
+                size += in_this_round & within_reach
             if size == 0:
                 continue
+            # Screen by |q - p|^2 = |q|^2 - 2 q.p + |p|^2, with each term rounded in the point's favour.
             for row in range(size):
                 source, target = queries[active[row]], gathered[row]
                 for value in range(values):
@@ -200,7 +207,7 @@ def _search_block(
             for row in range(size):
                 query, product = active[row], products[row]
                 threshold = np.float32(limits[query] * (1 + rounding) - query_norms[query] * shrink)
-                hits = np.int32(0)
+                hits = np.int32(0)  # Counting in 32 bits vectorizes, and most rows end here.
                 for member in range(width):
                     hits = np.int32(hits + np.int32(product[member] + lowered[member] <= threshold))
                 if hits == 0:
@@ -216,7 +223,7 @@ def _search_block(
                         total += (own[value] - other[value]) * (own[value] - other[value])
                     measured[hit] = total
                 for hit in range(found):
-                    key = np.int64(measured_bits[hit]) << 32 | order[start + passed[hit]]
+                    key = (np.int64(measured_bits[hit]) << 32) | order[start + passed[hit]]
                     if key < heap[0]:
                         _replace_largest(heap, key)
                 limit_bits[query] = heap[0] >> 32

@@ -14,6 +14,11 @@ def chunks(frames: np.ndarray, rows: np.ndarray) -> Iterator[tuple[slice, np.nda
         yield slice(first, first + _CHUNK), frames[rows[first : first + _CHUNK]]
 
 
+def principal_axes(covariance: np.ndarray) -> np.ndarray:
+    """Return the eigenvectors as columns, that of the largest variance first."""
+    return np.linalg.eigh(covariance).eigenvectors[:, ::-1]
+
+
 class Scatter:
     """The mean and covariance of `frames[rows]`, from which each transform follows. Best axes come first."""
 
@@ -28,7 +33,7 @@ class Scatter:
 
     def pca(self) -> np.ndarray:
         """Return (values, values) orthonormal axes."""
-        return np.linalg.eigh(self._covariance)[1][:, ::-1].astype(np.float32)
+        return principal_axes(self._covariance).astype(np.float32)
 
     def lda(self, labels: np.ndarray) -> np.ndarray:
         """Return (values, classes - 1) axes, along which the variance within classes is 1. Each row has a label."""
@@ -40,5 +45,5 @@ class Scatter:
         between = (means.T * counts / len(labels)) @ means
         variances, axes = np.linalg.eigh(self._covariance - between)
         whiten = axes / np.sqrt(np.maximum(variances, 1e-7 * variances.max()))
-        directions = np.linalg.eigh(whiten.T @ between @ whiten)[1][:, ::-1]
+        directions = principal_axes(whiten.T @ between @ whiten)
         return (whiten @ directions[:, : max(len(counts) - 1, 1)]).astype(np.float32)
