@@ -78,7 +78,7 @@ def test_path_loss_equals_a_sum_over_every_path(table, steps, device):
 @pytest.mark.parametrize("device", DEVICES)
 def test_path_loss_stays_precise_with_hundreds_of_units_and_sharp_scores(device):
     classes = tied_classes(300, np.random.default_rng(0))
-    for seed, steps in enumerate((21, 6, 21)):  # A GPU replays what it did for an earlier batch of that shape.
+    for seed, steps in enumerate((21, 6)):
         check(by_dense_recursion, classes, (3, steps), 20, seed, device)
 
 

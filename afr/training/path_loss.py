@@ -4,18 +4,16 @@ This is a conditional random field over the decoder's own moves, staying in a un
 cross-entropy, it does not punish a boundary that is a step early, nor count a steady sound's evidence at every step.
 """
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 
 from afr.training.moves import Moves
-from afr.training.replay import Replayed
 
 _TOLERANCE = 2  # steps by which a boundary may differ from the alignment's
 _LEAST_ODDS = 1e-12  # keeps every unit within float32's reach of the likeliest
-_prepared: dict[tuple[int, torch.device], tuple[np.ndarray, Replayed]] = {}
+_prepared: dict[tuple[int, torch.device], tuple[np.ndarray, Moves]] = {}
 
 
 def path_loss(logits: torch.Tensor, classes: np.ndarray, units: np.ndarray, crossed: np.ndarray) -> torch.Tensor:
@@ -27,7 +25,7 @@ def path_loss(logits: torch.Tensor, classes: np.ndarray, units: np.ndarray, cros
     with torch.autocast(logits.device.type, enabled=False):
         odds = logits.detach().softmax(dim=2, dtype=torch.float32).clamp_(min=_LEAST_ODDS).masked_fill_(unjudged, 1)
         right, columns, right_shares = _right_paths(odds, classes, np.maximum(units, 0), crossed)
-        every, shares = _all_paths_of(classes, logits.device)(odds)
+        every, shares = _all_paths(odds, _moves_of(classes, logits.device))
     gradient = shares.scatter_add_(2, columns, -right_shares).masked_fill_(unjudged, 0)
     return _WithGradient.apply(logits, (every - right).float(), gradient) / units.size
 
@@ -45,12 +43,12 @@ class _WithGradient(torch.autograd.Function):
         return context.saved_tensors[0].mul_(weights[0]), None, None
 
 
-def _all_paths_of(classes: np.ndarray, device: torch.device) -> Replayed:
+def _moves_of(classes: np.ndarray, device: torch.device) -> Moves:
     """Prepare a table once for a whole training. The table is kept too, so that no other array can take its id."""
     key = id(classes), device
     if key not in _prepared:
         _prepared.clear()
-        _prepared[key] = classes, Replayed(partial(_all_paths, moves=Moves(classes, device)))
+        _prepared[key] = classes, Moves(classes, device)
     return _prepared[key][1]
 
 
