@@ -27,9 +27,27 @@ class _SigmoidInPlace(torch.nn.Module):
 class MlpClassifier(ClassifierMixin, BaseEstimator):
     """One sigmoid layer and a softmax, on standardized inputs.
 
-    The rate halves once the held-out error stalls, and the best epoch is kept. `rates_` records the schedule up
-    to that epoch; pass it as `rates` to repeat it on more data, with nothing held out. `curve_` has each epoch's
-    losses and held-out accuracy.
+    The rate halves once the held-out error stalls, and the best epoch is kept.
+
+    Args:
+        hidden_units: The size of the sigmoid layer.
+        learning_rate: AdamW's rate, before any halving.
+        batch_size: The rows of an update. A small data set gets smaller batches.
+        max_epochs: The most passes over the data, unless `rates` is given.
+        rates: Each epoch's multiple of `learning_rate`. Pass an earlier fit's `rates_` to repeat its schedule on more
+            data, with nothing held out.
+        random_state: The seed of the first weights, the held-out rows and the batches; None for a new one each time.
+        device: Where it trains: "cpu", or "cuda" for a GPU.
+
+    Attributes:
+        classes_: The labels that `fit` saw, sorted.
+        rates_: The schedule, up to the epoch that was kept.
+        curve_: Each epoch's losses and held-out accuracy.
+
+    Example:
+        >>> points, labels = [[0.0], [1.0], [8.0], [9.0]] * 50, ["stop", "stop", "nasal", "nasal"] * 50
+        >>> afr.MlpClassifier(hidden_units=8).fit(points, labels).predict([[0.5], [8.5]]).tolist()
+        ['stop', 'nasal']
     """
 
     def __init__(
@@ -54,7 +72,14 @@ class MlpClassifier(ClassifierMixin, BaseEstimator):
     def fit(
         self, X: ArrayLike, y: ArrayLike, X_val: ArrayLike | None = None, y_val: ArrayLike | None = None
     ) -> "MlpClassifier":
-        """Train, holding out (X_val, y_val), or else a random tenth of 1,000 rows or more."""
+        """Train, holding out (X_val, y_val), or else a random tenth of 1,000 rows or more.
+
+        Args:
+            X: The training rows, (rows, values).
+            y: Each row's label, a number or a string.
+            X_val: Held-out rows, whose error sets the schedule.
+            y_val: Their labels.
+        """
         frames, labels = validate_data(self, X, y, dtype=np.float32)
         check_classification_targets(labels)
         self.classes_, targets = np.unique(labels, return_inverse=True)
