@@ -58,10 +58,10 @@ class Corpus:
         return labels
 
     def features_at(self, rows: np.ndarray) -> np.ndarray:
-        """Return (rows, width): filterbanks relative to their level, or an encoder's steps."""
-        needed, order = np.unique(rows, return_inverse=True)
+        """Return (*rows.shape, width): filterbanks relative to their level, or an encoder's steps."""
+        needed, order = np.unique(rows.ravel(), return_inverse=True)
         utterances = np.searchsorted(np.frombuffer(self._first_rows, np.int64), needed, side="right")
-        return gather(needed, self._read_rows, utterances)[order]
+        return gather(needed, self._read_rows, utterances)[order.reshape(rows.shape)]
 
     def features_around(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the rows on both sides of some fractional positions, and the same positions among those rows."""

@@ -32,25 +32,22 @@ def _window(random: np.random.Generator, shortest: int, longest: int) -> np.ndar
     return (first <= _TIME) & (first + length > _TIME)
 
 
-def _excerpt(
-    corpus: Corpus, sets: Sequence[Source], random: np.random.Generator, held: bool = False
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return a row from one of the sets, at another tempo, and its speech. A `held` row sustains its loudest sound."""
-    weights = np.array([own.weight for own in sets])
-    sounds = sets[random.choice(len(sets), p=weights / weights.sum())].utterances
-
-    def read(times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        frames = sounds.corpus_frames(np.rint(times).astype(int) % sounds.frames)
-        return corpus.features_at(frames), corpus.labels_at(frames)[:, 0] > 0
-
-    times = random.integers(sounds.frames) + _TIME * random.uniform(0.6, 1.25)
-    if held:
-        filterbanks, speech = read(times)
-        loudest = times[np.argmax(filterbanks.max(axis=1) + 100 * speech)]
-        first, end = random.integers(-20, 60), random.integers(120, 220)
-        wobble = np.interp(_TIME, _TIME[::3], random.normal(0, 1.2, len(_TIME[::3])))
-        times = loudest + wobble + _TIME - _TIME.clip(first, end)
-    return read(times)
+def _excerpts(
+    corpus: Corpus, sets: Sequence[Source], count: int, random: np.random.Generator, held_share: float = 0
+) -> np.ndarray:
+    """Return the corpus's frames for rows from the sets, at other tempos. A held row sustains its loudest sound."""
+    weights, rows = np.array([own.weight for own in sets]), []
+    for number in random.choice(len(sets), count, p=weights / weights.sum()):
+        sounds = sets[number].utterances
+        times = random.integers(sounds.frames) + _TIME * random.uniform(0.6, 1.25)
+        if random.random() < held_share:
+            frames = sounds.corpus_frames(times.astype(int) % sounds.frames)
+            loudest = times[np.argmax(corpus.features_at(frames).max(axis=1) + 100 * corpus.labels_at(frames)[:, 0])]
+            first, end = random.integers(-20, 60), random.integers(120, 220)
+            wobble = np.interp(_TIME, _TIME[::3], random.normal(0, 1.2, len(_TIME[::3])))
+            times = loudest + wobble + _TIME - _TIME.clip(first, end)
+        rows.append(sounds.corpus_frames(np.rint(times).astype(int) % sounds.frames))
+    return np.array(rows)
 
 
 def _spoken(row: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -87,13 +84,12 @@ class Mixer:
         torch.set_num_threads(threads)
         return torch.from_numpy(inputs), torch.from_numpy(targets)
 
-    def _roughened(self, rows: Sequence[np.ndarray], heard: np.ndarray) -> np.ndarray:
-        stacked = torch.from_numpy(np.array(rows, np.float32))
-        return self._augmenter.recorded_elsewhere(stacked, torch.from_numpy(heard)[..., None]).numpy()
+    def _roughened(self, rows: np.ndarray, heard: np.ndarray) -> np.ndarray:
+        return self._augmenter.recorded_elsewhere(torch.from_numpy(rows), torch.from_numpy(heard)[..., None]).numpy()
 
     def _other_sounds(self, count: int, random: np.random.Generator) -> np.ndarray:
         """Return (rows, frames, bins) of power, relative to speech."""
-        rows = [_excerpt(self._corpus, self._others, random)[0] for _ in range(2 * count)]
+        rows = self._corpus.features_at(_excerpts(self._corpus, self._others, 2 * count, random))
         power = np.exp(self._roughened(rows, np.ones((2 * count, _LENGTH), np.bool_)))
         for lasting, bang in zip(power[:count], power[count:]):
             heard = _window(random, 30, 1500) * (random.random() < 0.65)
@@ -107,14 +103,13 @@ class Mixer:
 
     def _draw(self, count: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Return the detector's input and (rows, frames) labels: 1 for speech, 0 for anything else, -1 for none."""
-        rows, labels = zip(
-            *(_excerpt(self._corpus, self._speech, random, random.random() < 0.06) for _ in range(count))
-        )
+        frames = _excerpts(self._corpus, self._speech, count, random, held_share=0.06)
+        rows, labels = self._corpus.features_at(frames), self._corpus.labels_at(frames)[..., 0] > 0
         spoken = np.array([_spoken(row, random) for row in rows])
         speech, other = np.exp(self._roughened(rows, spoken)), self._other_sounds(count, random)
         recorded = np.array([_window(random, 22, 150) | (random.random() < 0.7) for _ in rows])
-        is_speech = np.array(labels) & spoken & recorded
-        peaks = (speech.sum(axis=2) * np.array(labels)).max(axis=1, keepdims=True)
+        is_speech = labels & spoken & recorded
+        peaks = (speech.sum(axis=2) * labels).max(axis=1, keepdims=True)
         excess = np.log(other.sum(axis=2) + 1e-20) - np.log(peaks + 1e-20)
         targets = np.select([~is_speech | (excess > _DROWNED), excess < _AUDIBLE], [0, 1], -1)
         mixed = np.log((speech + other) * recorded[..., None] + np.float32(np.exp(NOTHING)))
