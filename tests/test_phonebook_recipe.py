@@ -94,7 +94,7 @@ def test_the_aligner_is_chosen_by_name(demo, tmp_path):
     exp, sets = demo / "exp/demo", demo / "data/demo/sets"
     write_data_dir(tmp_path / "dev", read_data_dir(sets / "dev")[:3])
     (tmp_path / "decoder.yaml").write_text(
-        "scorers: {a: {model: fast, internal: phone, transition: phone}}\nsystems: {a: [{scorers: a}]}"
+        "scorers: {a: {model: fast, internal: sequence, transition: sequence}}\nsystems: {a: [{scorers: a}]}"
     )
     call = ["steps/tune_decoder.py", "--config", "decoder.yaml", "--dev", "dev", sets / "vocabulary.txt"]
     call += [exp / "networks/mild", exp / "networks/fast", "out", "--aligner"]
