@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from afr.errors import InputError
+from afr.io.ctm import ctm_entries
 from afr.io.limits import ANY_RECORDING, Limit
 from afr.io.pipes import is_pipe, locate
 from afr.io.text import read_lines, write_lines
@@ -63,16 +64,8 @@ def read_map(path: Path, problems: list[str] | None = None) -> dict[str, str]:
 def read_ctm(path: Path) -> dict[str, tuple[Interval, ...]]:
     """Return each utterance's intervals in time order."""
     intervals = defaultdict(list)
-    for number, line in read_lines(path):
-        if line.startswith(";;"):
-            continue
-        try:
-            key, _, start, duration, label, *confidence = line.split()
-            if len(confidence) > 1 or not (0 <= float(start) < math.inf and 0 <= float(duration) < math.inf):
-                raise ValueError
-        except ValueError:
-            raise InputError(f"{path}:{number}: expected 'utterance channel start duration label'") from None
-        intervals[key].append(Interval(float(start), round(float(start) + float(duration), 6), label))
+    for key, interval in ctm_entries(path):
+        intervals[key].append(interval)
     return {key: tuple(sorted(found)) for key, found in intervals.items()}
 
 

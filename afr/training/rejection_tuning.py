@@ -12,10 +12,10 @@ from afr.decoding.cascade import Decoder, DecoderSettings
 from afr.decoding.rejection import Calibration, Measures, Rejection, Verifier
 
 SHORT_LISTS, LONG_LISTS = (2, 10, 30, 100), (600, 4000)
-# Most of what users give is on their list: the probabilities assume four words in five.
-_WEIGHTS = {"listed": 4, "other": 1, "noise": 4, "more": 1}
+# Most of what users give is on their list: the probabilities assume four words in five. Dev has few noises.
+_WEIGHTS = {"listed": 4, "other": 1, "noise": 16, "more": 1}
 # The most of the right answers that a threshold may lose, and the share of other words at which it stops rising.
-_AIMS = {SHORT_LISTS: (0.047, 0.84), LONG_LISTS: (0.028, 1.0)}
+_AIMS = {SHORT_LISTS: (0.047, 0.85), LONG_LISTS: (0.028, 1.0)}
 _EVEN = 0.5
 _JOINED_SHARE = 0.06  # of lists, which are also tried on two words in a row
 _RHYME_SHARE = 0.2  # of short lists, which hold the words that sound most like the recording
