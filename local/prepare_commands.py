@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
-"""Prepare Speech Commands' test set, for tuning and measuring rejection on many voices.
+"""Prepare Speech Commands' test set, for tuning and measuring on many voices.
 
-Its speakers are dealt to dev and test. Each recording is heard in one of four forms, which is its group: whole or
-tightly cut, at 16 or 8 kHz. The rarer words are heard in all four. Noise has an empty transcript. lexicon.txt holds
+Its speakers are dealt to dev and test. There each recording is heard in one of four forms, which is its group: whole
+or tightly cut, at 16 or 8 kHz. The rarer words are heard in all four. Noise has an empty transcript. The same sets
+below `whole` have each word as it was recorded, and those below `cut` have it tightly cut at 8 kHz. lexicon.txt holds
 these words and the vocabulary's.
 
-example: local/prepare_commands.py DATA/sources/speech_commands data/open/sets/vocabulary.txt data/open/commands
+example: local/prepare_commands.py --noises SOURCES/esc10 SOURCES/speech_commands data/open/sets/vocabulary.txt \\
+           data/open/commands
 """
 
 import zlib
@@ -14,15 +16,13 @@ from pathlib import Path
 
 import numpy as np
 
-from afr.errors import InputError
-from afr.io.audio import find_audio, read_audio, write_wav
-from afr.io.datadir import Utterance, write_data_dir
-from afr.io.lexicon import read_lexicon, write_lexicon
-from afr.language.english.dictionary import look_up
-from afr.language.lexicon import without_stress
+from afr.io.audio import find_audio, read_audio
+from afr.io.datadir import Utterance, make_key
 from afr.workflow.step import Step
+from local.word_sets import RATE, with_clip, write_english_lists, write_word_sets
 
 FORMS = [(rate, cut) for rate in (16000, 8000) for cut in ("whole", "cut")]
+_SINGLE_FORMS = [(16000, "whole"), (8000, "cut")]
 
 
 def tightly_cut(samples: np.ndarray, rate: int) -> np.ndarray:
@@ -46,30 +46,35 @@ def recordings(root: Path) -> Iterator[tuple[Path, str, str, list[tuple[int, str
             yield path, path.parent.name, fields[0], [form]
 
 
+def held_out_noises(step: Step, esc10: Path) -> Iterator[Utterance]:
+    """A file's name starts with its fold."""
+    for path in find_audio(esc10):
+        if path.name.startswith("5"):
+            key = make_key(path.stem)
+            yield with_clip(step, Utterance(key, key, "", "", group="ESC-10"), read_audio(path, RATE))
+
+
 def prepare(step: Step) -> None:
-    sets: dict[str, list[Utterance]] = {"dev": [], "test": []}
-    (step.out / "wav").mkdir(exist_ok=True)
+    sets: dict[str, list[Utterance]] = {f"{f}{half}": [] for f in ("", "whole/", "cut/") for half in ("dev", "test")}
     for number, (path, word, speaker, forms) in enumerate(recordings(step.args.corpus)):
-        for rate, cut in forms:
-            samples, key = read_audio(path, rate), f"{speaker}-{number}-{cut}{rate}"
-            write_wav(
-                copy := step.out / "wav" / f"{key}.wav", samples if cut == "whole" else tightly_cut(samples, rate), rate
-            )
-            utterance = Utterance(key, speaker, str(step.published(copy)), word, group=f"{cut}-{rate}")
-            sets["test" if zlib.crc32(speaker.encode()) % 2 else "dev"].append(utterance)
-    if not all(sets.values()):
-        raise InputError(f"{step.args.corpus}: has too few recordings; give Speech Commands' test set")
-    for name, utterances in sets.items():
-        write_data_dir(step.out / name, utterances)
-    commands = look_up({utterance.text for own in sets.values() for utterance in own if utterance.text})
-    taken = {one for own in without_stress(commands).values() for one in own}
-    vocabulary = read_lexicon(step.args.vocabulary)
-    distinct = {word: vocabulary[word] for word, own in without_stress(vocabulary).items() if taken.isdisjoint(own)}
-    write_lexicon(step.out / "lexicon.txt", distinct | commands)
+        half, single_forms = "test" if zlib.crc32(speaker.encode()) % 2 else "dev", _SINGLE_FORMS if word else []
+        for rate, cut in dict.fromkeys([*forms, *single_forms]):
+            samples = read_audio(path, rate)
+            utterance = Utterance(f"{speaker}-{number}-{cut}{rate}", speaker, "", word, group=f"{cut}-{rate}")
+            utterance = with_clip(step, utterance, samples if cut == "whole" else tightly_cut(samples, rate), rate)
+            if (rate, cut) in forms:
+                sets[half].append(utterance)
+            if (rate, cut) in single_forms:
+                sets[f"{cut}/{half}"].append(utterance)
+    if step.args.noises:
+        sets["noises"] = list(held_out_noises(step, step.args.noises))
+    write_word_sets(step, sets, step.args.corpus)
+    write_english_lists(step.out, sets, step.args.vocabulary)
 
 
 if __name__ == "__main__":
     step = Step(__doc__)
+    step.add("--noises", type=Path, help="ESC-10, whose fifth fold becomes the set `noises`")
     step.add("corpus", type=Path, help="the folders of the words, with _unknown_ and _silence_")
     step.add("vocabulary", type=Path, help="a lexicon of other words to fill lists with")
     step.run(prepare)
