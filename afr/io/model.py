@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 MANIFEST, DECODER, TABLE = "model.json", "decoder.json", "table.yaml"
 SHIPPED = Path(__file__).parents[1] / "pretrained"
-DEFAULT_MODEL = "english"
+DEFAULT_MODEL, UNIVERSAL_MODEL = "english", "universal"
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,17 @@ class DetectorCard:
 
 @dataclass(frozen=True)
 class Manifest:
-    """The content of model.json. `decoder` names the file of the search's and the rejection's tuned numbers."""
+    """The content of model.json. `decoder` names the file of the search's and the rejection's tuned numbers.
+
+    `other_languages` names a second such file, which serves in place of this one for all languages but English.
+    """
 
     language: str = "en"
     roles: Roles = field(default_factory=Roles)
     decoder: str = ""
     detector: DetectorCard | None = None
     networks: dict[str, NetworkCard] = field(default_factory=dict)
+    other_languages: str = ""
 
     def __post_init__(self) -> None:
         if unknown := {*self.roles.analyze, self.roles.align, *self.roles.recognize} - {"", *self.networks}:
@@ -59,6 +63,14 @@ class Manifest:
     @property
     def abilities(self) -> list[str]:
         return [role for role, networks in asdict(self.roles).items() if networks]
+
+
+def is_english(language: str) -> bool:
+    return language.lower().replace("_", "-").partition("-")[0] in ("en", "eng")
+
+
+def default_model(language: str) -> str:
+    return DEFAULT_MODEL if is_english(language) else UNIVERSAL_MODEL
 
 
 def find_manifest(model: str | Path) -> Path:
@@ -74,12 +86,15 @@ def find_manifest(model: str | Path) -> Path:
 class ModelFolder:
     """Reads a model's parts as they are asked for, each once."""
 
-    def __init__(self, model: str | Path) -> None:
+    def __init__(self, model: str | Path, language: str = "en") -> None:
         path = find_manifest(model)
         self.path, self._is_old = path.parent.absolute(), path.name != MANIFEST
         self.manifest: Manifest = convert(
             Manifest, old_manifest(path) if self._is_old else read_stamped(path), str(path)
         )
+        if self.manifest.other_languages and not is_english(language):
+            path = self.part(self.manifest.other_languages)
+            self.manifest = convert(Manifest, read_stamped(path), str(path))
         self._networks: dict[str, Network] = {}
 
     def part(self, name: str) -> Path:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from afr.errors import InputError
+from afr.phonology.inventory import ipa_units, nearest_unit, own_phones, unit_name
 from afr.phonology.table import SILENCE, FeatureTable
 
 _FIRST_CODE = 0x100  # the character of unit 0; no character from here on is special in a regular expression
@@ -59,6 +60,8 @@ class Phonology:
         stops = [parts for phone, parts in table.split.items() if parts[1] == phone]
         self.closures = {self.units.index(closure) for closure, _ in stops}
         self.releases = {self.units.index(release) for _, release in stops}
+        self.closures |= {self.units.index(unit) for unit in table.classes.get("CLOSURE", ()) if unit in table.rows}
+        self.releases |= {self.units.index(unit) for unit in table.classes.get("RELEASE", ()) if unit in table.rows}
         self.vowels = {number for number, unit in enumerate(self.units) if unit in table.classes.get("VOWEL", ())}
         self._trained = trained
         self._max_changes = max_changes
@@ -109,20 +112,28 @@ class Phonology:
 
         return rename
 
+    def knows(self, symbol: str) -> bool:
+        return bool(self._texts_of(symbol))
+
     def readings(self, symbol: str) -> list[Units]:
         """Return the units that a dictionary's phone symbol can stand for; none if the table lacks it."""
         return [_units_of(text) for text in self._texts_of(symbol)]
 
     def _texts_of(self, symbol: str) -> list[str]:
         if symbol not in self._readings:
-            listed = self.table.dictionary.get(symbol.lower()) or self.table.dictionary.get(
-                self.table.plain_symbol(symbol).lower(), ()
-            )
-            phones = list(listed) or [self.table.find_phone(symbol) or ""]
+            phones = own_phones(self.table, symbol)
             known = [] if self._trained is None else [phone for phone in phones if phone in self._trained]
-            usable = [self.table.split.get(phone, (phone,)) for phone in known or phones[:1] if phone]
+            usable = [self.table.split.get(phone, (phone,)) for phone in known or phones[:1]] or self._from_ipa(symbol)
             self._readings[symbol] = ["".join(self._codes[part] for part in parts) for parts in usable]
         return self._readings[symbol]
+
+    def _from_ipa(self, symbol: str) -> list[tuple[str, ...]]:
+        """A unit that the table has not been extended by is read as the nearest that it has."""
+        units = ipa_units(self.table, symbol)
+        among = tuple(unit for unit in self.table.rows if self._trained is None or unit in self._trained)
+        names = [unit_name(self.table, unit) for unit in units]
+        found = [name if name in among else nearest_unit(self.table, unit, among) for unit, name in zip(units, names)]
+        return [tuple(found)] if found else []
 
     def _spell(self, pronunciation: Sequence[str]) -> list[str]:
         """Return a pronunciation's texts before any rule."""

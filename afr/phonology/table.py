@@ -13,6 +13,7 @@ from afr.errors import InputError
 DATA = Path(__file__).parent / "data"
 ARTICULATORY = DATA / "articulatory.yaml"
 LANDMARKS = DATA / "landmarks.yaml"
+UNIVERSAL = DATA / "ipa" / "table.yaml"
 SILENCE = "sil"
 
 IPA_STRESS = "ˈˌ"
@@ -39,6 +40,7 @@ class FeatureTable:
     classes: dict[str, Words] = field(default_factory=dict)
     rules: dict[str, list[str]] = field(default_factory=dict)
     reported_in: list[str] = field(default_factory=list)
+    names_are_ipa: bool = False
 
     def __post_init__(self) -> None:
         for name in self.features:
@@ -119,6 +121,11 @@ class FeatureTable:
             kind = "IPA symbol" if ipa else "phone" if phone is None else "diacritic in"
             raise InputError(f"unknown {kind} '{label}'; correct it, or add it to the feature table")
         return phone if phone == SILENCE else "_".join([phone, *marks])
+
+    def listed_for_ipa(self, symbol: str) -> str | None:
+        """Return the phone that `ipa` lists for a symbol, if that drops no mark that changes its features."""
+        phone, *left_over = self._from_ipa(symbol)
+        return phone if phone and not left_over else None
 
     @cached_property
     def _ipa_phones(self) -> dict[str, str]:

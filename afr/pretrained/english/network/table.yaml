@@ -6,6 +6,9 @@ features:
   place: labial dental alveolar retroflex palatal velar glottal
   voicing: voiced voiceless
 
+# A network trained on these phones gives the eight articulatory features too.
+reported_in: [articulatory]
+
 phones:
   uw ux uh w: vowel     labial    voiced
   eh ae:      vowel     dental    voiced
@@ -75,6 +78,65 @@ dictionary:
   er2: er
   er: er axr
   hh: hh hv
+
+# Each unit's sound, and then other symbols that English dictionaries use for its phone.
+ipa:
+  iy: i
+  ih: ɪ
+  ix: ᵻ ɨ
+  eh: ɛ
+  ae: æ a
+  aa: ɑ ɒ
+  ah: ʌ ɐ
+  ao: ɔ
+  uh: ʊ
+  uw: u ʉ
+  ux: ʉ̟
+  ax: ə
+  axr: ɚ ə˞ əɹ
+  er: ɝ ɜ ɜ˞ ɹ̩ ɜɹ
+  ey: e͡ɪ e ej ei
+  ay: a͡ɪ aj ai ɑɪ
+  oy: ɔ͡ɪ ɔj ɔi oɪ
+  aw: a͡ʊ aw au
+  ow: o͡ʊ o ow ou əw əʊ
+  w: w ʍ
+  y: j
+  r: ɹ r ɻ
+  l: l ɫ ʎ
+  el: l̩ ɫ̩
+  m: m ɱ
+  em: m̩
+  n: n ɲ
+  en: n̩
+  nx: ɾ̃
+  ng: ŋ
+  f: f
+  v: v ʋ
+  th: θ
+  dh: ð
+  s: s
+  z: z
+  sh: ʃ
+  zh: ʒ
+  hh: h ç
+  hv: ɦ
+  ch: t͡ʃ ʧ
+  jh: d͡ʒ ʤ
+  dx: ɾ
+  q: ʔ
+  pcl: p̚
+  bcl: b̚
+  tcl: t̚
+  dcl: d̚
+  kcl: k̚
+  gcl: ɡ̚
+  p: p
+  b: b
+  t: t ʈ t̪
+  d: d ɖ d̪
+  k: k c
+  g: ɡ g ɟ
 
 classes:
   VOWEL: aa ae ah ao aw ax axr ay eh er ey ih ix iy ow oy uh uw ux
