@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from afr.io.model import DEFAULT_MODEL
 from afr.model import Model, load_model
 from afr.tasks.analysis import Analysis
 from afr.tasks.arguments import Audio, PathLike
@@ -13,14 +12,16 @@ if TYPE_CHECKING:
     from afr.tasks.recognition import Recognition
 
 
-def analyze(audio: Audio, *, sample_rate: int | None = None, model: PathLike | Model = DEFAULT_MODEL) -> Analysis:
-    """Call `Model.analyze`, which describes the arguments, on `load_model(model)`.
+def analyze(
+    audio: Audio, *, sample_rate: int | None = None, model: PathLike | Model | None = None, language: str | None = None
+) -> Analysis:
+    """Call `Model.analyze`, which describes the arguments, on `load_model(model, language=language)`.
 
     Example:
         >>> afr.analyze("clips/month.wav").values["VEL"]
         ['closed', 'open', 'sil']
     """
-    return load_model(model).analyze(audio, sample_rate=sample_rate)
+    return load_model(model, language=language).analyze(audio, sample_rate=sample_rate)
 
 
 def align(
@@ -29,15 +30,16 @@ def align(
     *,
     sample_rate: int | None = None,
     lexicon: PathLike | None = None,
-    model: PathLike | Model = DEFAULT_MODEL,
+    model: PathLike | Model | None = None,
+    language: str | None = None,
 ) -> "Alignment":
-    """Call `Model.align`, which describes the arguments, on `load_model(model)`.
+    """Call `Model.align`, which describes the arguments, on `load_model(model, language=language)`.
 
     Example:
         >>> afr.align("clips/month.wav", "September").phones[0].label
         'S'
     """
-    return load_model(model).align(audio, text, sample_rate=sample_rate, lexicon=lexicon)
+    return load_model(model, language=language).align(audio, text, sample_rate=sample_rate, lexicon=lexicon)
 
 
 def recognize(
@@ -49,15 +51,16 @@ def recognize(
     nbest: int = 1,
     reject: bool = True,
     min_confidence: float | None = None,
-    model: PathLike | Model = DEFAULT_MODEL,
+    model: PathLike | Model | None = None,
+    language: str | None = None,
 ) -> "Recognition":
-    """Call `Model.recognize`, which describes the arguments, on `load_model(model)`.
+    """Call `Model.recognize`, which describes the arguments, on `load_model(model, language=language)`.
 
     Example:
         >>> afr.recognize("clips/month.wav", ["yes", "no"]).word is None
         True
     """
-    return load_model(model).recognize(
+    return load_model(model, language=language).recognize(
         audio,
         words,
         sample_rate=sample_rate,

@@ -9,8 +9,9 @@ from afr.acoustic.detector import SpeechDetector
 from afr.acoustic.recording import Recording
 from afr.errors import InputError
 from afr.io.limits import ANY_RECORDING, Limit
-from afr.io.model import DEFAULT_MODEL, ModelFolder, Roles, find_manifest
+from afr.io.model import DEFAULT_MODEL, ModelFolder, Roles, default_model, find_manifest
 from afr.language.lexicon import CheckedLexicon
+from afr.language.tags import ENGLISH, IPA, standard_tag
 from afr.tasks.analysis import Analysis, analyze_recording
 from afr.tasks.arguments import Audio, AudioSources, FileStamp, PathLike, as_path, file_stamp, list_key
 
@@ -31,13 +32,13 @@ class Model:
 
     Attributes:
         name: The name or folder that it was loaded by.
-        language: The tag of the language whose text it reads, such as "en".
+        language: The tag of the language whose text it reads, such as "en", "pt-br" or "ipa".
         abilities: Which of "analyze", "align" and "recognize" it can do.
     """
 
-    def __init__(self, name: str | Path) -> None:
-        self._folder = ModelFolder(name)
-        self.name, self.language = str(name), self._folder.manifest.language
+    def __init__(self, name: str | Path, language: str = ENGLISH) -> None:
+        self.name, self.language, self._given = str(name), standard_tag(language), name
+        self._folder = ModelFolder(name, self.language)
         self.abilities = self._folder.manifest.abilities
         self._roles, self._sources = self._folder.manifest.roles, AudioSources()
         self._lexicons: Callable[[FileStamp | None, Phonology], CheckedLexicon] = lru_cache(2)(self._read_lexicon)
@@ -96,7 +97,7 @@ class Model:
 
         Args:
             audio: The path of a recording of up to 30 s, or an array of samples.
-            words: The list, or the path of one. Without it, the words of `lexicon`, or else the whole dictionary.
+            words: The list, or the path of one. Without it, the words of `lexicon`, or else all English.
             sample_rate: In Hz; needed with an array.
             lexicon: The path of pronunciations that override the dictionary's.
             nbest: How many hypotheses to return.
@@ -117,8 +118,10 @@ class Model:
 
     def lexicon(self, path: PathLike | None) -> CheckedLexicon:
         """Return the entries of a lexicon that `align` can use. Its `warnings` name the others."""
-        network = self._folder.network(self._require("align").align)
-        return self._lexicons(None if path is None else file_stamp(path, "lexicon"), network.phonology)
+        phonology = self._folder.network(self._require("align").align).phonology
+        own = self._lexicons(None if path is None else file_stamp(path, "lexicon"), phonology)
+        self._pronouncer([], own, phonology)  # Without a lexicon, it refuses a language that it cannot pronounce.
+        return own
 
     def word_list(self, words: Sequence[str] | PathLike | None, lexicon: PathLike | None = None) -> "WordList":
         """Prepare a list ahead of `recognize`, whose arguments these are. Its `warnings` name the guessed words."""
@@ -154,33 +157,38 @@ class Model:
     def _read_lexicon(self, file: FileStamp | None, phonology: "Phonology") -> CheckedLexicon:
         from afr.io.lexicon import check_lexicon
 
-        return check_lexicon(file.path, knows=phonology.readings) if file else CheckedLexicon()
+        return check_lexicon(file.path, knows=phonology.knows) if file else CheckedLexicon()
 
     def _prepare_list(self, words: tuple | None, lexicon: FileStamp | None) -> "WordList":
         from afr.io.lexicon import read_word_list
         from afr.tasks.recognition import WordList
 
-        listed = read_word_list(words.path) if isinstance(words, FileStamp) else words
+        listed = read_word_list(words.path, in_ipa=self.language == IPA) if isinstance(words, FileStamp) else words
         return WordList(self._recognizer, self._pronouncer, listed, self._lexicons(lexicon, self._recognizer.phonology))
 
 
-def load_model(name: PathLike | Model = DEFAULT_MODEL) -> Model:
+def load_model(name: PathLike | Model | None = None, *, language: str | None = None) -> Model:
     """Return a model. The last few are kept, so asking again costs nothing until their files change.
 
     Args:
-        name: "english", or a folder that a recipe wrote, such as exp/demo/fast.
+        name: "english", "universal", "accurate", or a folder that a recipe wrote, such as exp/demo/fast. By default,
+            "english" for English and "universal" for any other language.
+        language: The tag of the language that is spoken, such as "fr" or "pt-BR", or "ipa" for text in IPA. By
+            default, English.
 
     Example:
         >>> afr.load_model("english").abilities
         ['analyze', 'align', 'recognize']
     """
     if isinstance(name, Model):
-        return name
+        return name if language is None else load_model(name._given, language=language)
+    tag = ENGLISH if language is None else standard_tag(language)
+    name = default_model(tag) if name is None else name
     path = as_path(name, "model")
     given = name if isinstance(name, str) else path  # Only a string can name a shipped model.
-    return _load(given, file_stamp(find_manifest(given), "model"))
+    return _load(given, tag, file_stamp(find_manifest(given), "model"))
 
 
 @lru_cache(4)
-def _load(name: str | Path, _manifest: FileStamp) -> Model:
-    return Model(name)
+def _load(name: str | Path, language: str, _manifest: FileStamp) -> Model:
+    return Model(name, language)

@@ -75,7 +75,6 @@ def test_a_new_list_does_not_read_the_model_again(september, copy):
     ("spoil", "message"),
     [
         (lambda model: edit(model, lambda manifest: manifest.update(format=9)), "upgrade afr"),
-        (lambda model: edit(model, lambda manifest: manifest.update(language="tlh")), "language 'tlh'"),
         (lambda model: edit(model, lambda manifest: manifest["roles"].update(align="x")), "no network is named 'x'"),
         (lambda model: (model / "model.json").write_text("[]"), "damaged"),
         (lambda model: np.savez(model / "network/heads.npz", x=np.array([{}])), "plain arrays"),

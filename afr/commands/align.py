@@ -13,6 +13,7 @@ from afr.io.datadir import Utterance
 from afr.io.praat_clock import praat_offset, to_praat
 from afr.io.text import read_text
 from afr.io.textgrid import Tier, write_textgrid
+from afr.language.tags import IPA
 from afr.model import load_model
 
 _TEXT_SUFFIXES = (".txt", ".lab", ".text", ".trn", "")
@@ -21,8 +22,10 @@ _FILE_NAME = re.compile(
 )
 
 
-def given_text(text: str) -> str:
+def given_text(text: str, in_ipa: bool = False) -> str:
     """Return the words that --text gives, itself or in the file that it names."""
+    if in_ipa and re.fullmatch(r"/.+/\W*", text, re.DOTALL):
+        return text
     path = Path(text)
     if not os.path.exists(text) or os.path.isdir(text):
         if _FILE_NAME.fullmatch(text) or ("/" in text and os.path.isdir(text)):
@@ -51,7 +54,7 @@ def find_transcript(item: Item) -> str:
 
 def align_item(args: argparse.Namespace, said_already: list[str], item: Item) -> tuple[None, list[str]]:
     text = find_transcript(item) if args.text is None else args.text
-    found = load_model(args.model).align(item.audio, text, lexicon=args.lexicon)
+    found = load_model(args.model, language=args.language).align(item.audio, text, lexicon=args.lexicon)
     tiers, end = to_praat(
         [Tier("words", found.words), Tier("phones", found.phones)], found.duration, praat_offset(item.file)
     )
@@ -61,9 +64,10 @@ def align_item(args: argparse.Namespace, said_already: list[str], item: Item) ->
 
 
 def run(args: argparse.Namespace) -> int:
+    model = load_model(args.model, language=args.language)
     if args.text is not None:
-        args.text = given_text(args.text)
-    warnings = load_model(args.model).lexicon(args.lexicon).warnings
+        args.text = given_text(args.text, in_ipa=model.language == IPA)
+    warnings = model.lexicon(args.lexicon).warnings
     for warning in warnings:
         say("warning", warning)
     batch = Batch(args.audio)

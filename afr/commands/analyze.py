@@ -57,7 +57,7 @@ def analyze_item(
     grid = grids.find(item) if grids else None
     tiers = read_textgrid(grid) if grid else []
     chosen = find_tier(tiers, args.tier, grid) if grid else None
-    analysis = load_model(args.model).analyze(item.audio)
+    analysis = load_model(args.model, language=args.language).analyze(item.audio)
     offset, recording, warnings = praat_offset(item.file), identify_recording(item), []
     rows = interval_rows(item, analysis, chosen, grid, offset) if chosen and grid else []
     with results(args.out, Origin("analyze", (recording,)), [grid]) as files:
@@ -109,7 +109,7 @@ def _write_shared(args: argparse.Namespace, name: str, origin: Origin, lines: li
 def run(args: argparse.Namespace) -> int:
     if "ark" in args.format and not importlib.util.find_spec("kaldiio"):
         raise InputError("--format ark needs kaldiio; install afr with the extra [recipes]")
-    values = load_model(args.model).values()
+    values = load_model(args.model, language=args.language).values()
     batch, columns = Batch(args.audio), value_columns(values)
     grids = TextGrids(args.intervals, batch.items) if args.intervals else None
     archives = Archives(args.out, batch.items, columns) if "ark" in args.format else None

@@ -48,7 +48,12 @@ def build_parser() -> argparse.ArgumentParser:
                 "audio", metavar="AUDIO", type=Path, nargs="+", help="file, folder or Kaldi data directory"
             )
             command.add_argument(
-                "--model", default="english", metavar="NAME_OR_DIR", help="english, or a recipe's model"
+                "--model",
+                metavar="NAME_OR_DIR",
+                help="english, universal, accurate, or a recipe's model (default: english for English, else universal)",
+            )
+            command.add_argument(
+                "--language", default="en", metavar="TAG", help="such as fr or pt-BR; ipa for text in IPA (default: en)"
             )
             command.add_argument("--jobs", type=positive, metavar="N", help="files at a time (default: one a core)")
         if name in ("analyze", "align"):
@@ -72,7 +77,9 @@ def build_parser() -> argparse.ArgumentParser:
         "--text", metavar="WORDS_OR_FILE", help="the transcript (default: STEM.txt or STEM.lab beside the audio)"
     )
     recognize = add("recognize", "Tell which word of a list each recording holds.", "recordings --words list.txt")
-    recognize.add_argument("--words", type=Path, metavar="FILE", help="one word or phrase a line (default: all)")
+    recognize.add_argument(
+        "--words", type=Path, metavar="FILE", help="one word or phrase a line (default: all English)"
+    )
     recognize.add_argument("--nbest", type=positive, default=1, metavar="N", help="rows for each recording")
     recognize.add_argument("--reject", choices=("true", "false"), default="true", help="reject speech outside the list")
     recognize.add_argument(

@@ -152,10 +152,10 @@ def write_lexicon(path: Path, lexicon: Lexicon) -> None:
     write_lines(path, (f"{word} {' '.join(phones)}" for word in sorted(lexicon) for phones in lexicon[word]))
 
 
-def read_word_list(path: Path) -> list[str]:
+def read_word_list(path: Path, *, in_ipa: bool = False) -> list[str]:
     """Return the words or phrases of a list, as typed, each once."""
     entries: dict[str, str] = {}
-    for cell in list_entries(path):
+    for cell in list_entries(path, in_ipa):
         if folded := fold(entry := " ".join(cell.split())).strip():
             entries.setdefault(folded, entry)
             _check_size(path, len(entries))

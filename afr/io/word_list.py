@@ -28,7 +28,7 @@ _IPA_LETTER = re.compile("[\u0250-\u02b8\u02c8\u02cc\u02d0θŋ]")
 _PHONE = re.compile(rf"(?:{_ARPABET}|[^\W\d_]|[a-z]:|@)[012]?(?:_[bies])?|.{{0,2}}{_IPA_LETTER.pattern}.{{0,2}}", re.I)
 
 
-def list_entries(path: Path) -> Iterable[str]:
+def list_entries(path: Path, in_ipa: bool = False) -> Iterable[str]:
     """Return the entries of a plain list, a JSON array, a list with bullets, a table or Kaldi's words.txt."""
     numbered = content_lines(read_text(path))
     lines = [line for _, line in numbered]
@@ -36,7 +36,7 @@ def list_entries(path: Path) -> Iterable[str]:
     for name, start in _OTHER_FORMATS.items():
         if re.match(start, content):
             raise InputError(f"{path}: {name}, not a word list; {_REMEDY}")
-    if re.match(r"""\[\s*(?:["'\[\]{]|[^\[\]]*,)""", content):
+    if re.match(r'\[\s*"' if in_ipa else r"""\[\s*(?:["'\[\]{]|[^\[\]]*,)""", content):
         return _array(path, content)
     if not lines:
         return []
@@ -50,7 +50,7 @@ def list_entries(path: Path) -> Iterable[str]:
         lines = items
     elif _is_symbol_table(lines):
         return [word for line in lines if not re.fullmatch(r"<.*>|#\d+|!SIL", word := line.split()[0], re.I)]
-    else:
+    elif not in_ipa:  # where a phrase looks like a word and its phones
         _refuse_other_tables(path, sample(numbered, _SAMPLED_LINES))
     return (cell.replace('"', " ") for line in lines for cell in SEPARATOR.split(line))
 

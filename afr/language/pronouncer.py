@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import zip_longest
 from typing import Any
 
+from afr.errors import InputError
 from afr.language.lexicon import CheckedLexicon
 from afr.language.spelling import fold
 from afr.phonology.rules import Phonology
@@ -22,7 +23,7 @@ class Pronouncer(ABC):
 
     def __init__(self, texts: Iterable[str], own: Lexicon, phonology: Phonology) -> None:
         self._own = own if isinstance(own, CheckedLexicon) else CheckedLexicon(own)
-        self.own_spellings = ChainMap[str, Any](self._own, self._own.unusable)
+        self.own_spellings: Container[str] = ChainMap[str, Any](self._own, self._own.unusable)
         self._phonology = phonology
         self._texts = list(texts)
         self._found: Lexicon = {}
@@ -30,17 +31,21 @@ class Pronouncer(ABC):
         self.guessed: Lexicon = {}
 
     @staticmethod
-    @abstractmethod
     def dictionary() -> Lexicon:
         """Return all the language's words, the commonest first."""
+        raise InputError("only English has a dictionary to choose from; give --words or --lexicon")
 
     @abstractmethod
     def readings(self, text: str) -> list[list[Reading]]:
         """Return, for each token of a text, the ways to say it, likeliest first."""
 
-    @abstractmethod
     def _is_listed(self, word: str) -> bool:
         """Tell whether the dictionary has a folded word."""
+        return False
+
+    def _lack(self, word: str) -> str:
+        """Say why a word has no pronunciation, and what to do."""
+        return f"'{word}' is not in the dictionary; give it with --lexicon"
 
     @abstractmethod
     def _pronounce(self, word: str) -> tuple[Pronunciations, bool]:
@@ -55,7 +60,7 @@ class Pronouncer(ABC):
             return self._own[word]
         if word not in self._found:
             found, is_guess = self._pronounce(word)
-            found = self._found[word] = [one for one in found if all(map(self._phonology.readings, one))]
+            found = self._found[word] = [one for one in found if all(map(self._phonology.knows, one))]
             if word in self._own.unusable:
                 remedy = f"it is pronounced {' '.join(found[0])} instead" if found else "it has no other pronunciation"
                 self._replaced[word] = f"{self._own.unusable[word]}, so {remedy}; correct the entry"
@@ -95,8 +100,7 @@ class Pronouncer(ABC):
     def warnings(self, about: Container[str] | None = None) -> list[str]:
         """Name the lexicon's unusable entries, the words needed from among them, and the guesses, or those `about`."""
         guesses = [
-            f"'{word}' is not in the dictionary; "
-            + (f"guessed {' '.join(own[0])}" if own else "give it with --lexicon")
+            f"'{word}' is not in the dictionary; guessed {' '.join(own[0])}" if own else self._lack(word)
             for word, own in self.guessed.items()
             if about is None or word in about
         ]

@@ -1,15 +1,18 @@
-"""The languages that a model can name."""
+"""Which pronouncer reads which language."""
 
-import importlib
+from functools import cache
 
-from afr.errors import InputError
+from afr.language.english.pronouncer import EnglishPronouncer
+from afr.language.espeak.pronouncer import EspeakPronouncer
+from afr.language.ipa import IpaPronouncer
 from afr.language.pronouncer import Pronouncer
+from afr.language.tags import ENGLISH, IPA, language_of, standard_tag
 
-_PRONOUNCERS = {"en": ("afr.language.english.pronouncer", "EnglishPronouncer")}
+_OWN: dict[str, type[Pronouncer]] = {ENGLISH: EnglishPronouncer, IPA: IpaPronouncer}
 
 
+@cache
 def pronouncer_of(language: str) -> type[Pronouncer]:
-    """Return the class that knows a language's dictionary, letter-to-sound model and text, given its tag."""
-    if not (found := _PRONOUNCERS.get(language.partition("-")[0].lower())):
-        raise InputError(f"the model's language '{language}' is not one of {', '.join(_PRONOUNCERS)}; upgrade afr")
-    return getattr(importlib.import_module(found[0]), found[1])
+    """Return the class that knows a language's words and how its text is read, given its tag."""
+    tag = standard_tag(language)
+    return _OWN.get(language_of(tag)) or type(f"EspeakPronouncer[{tag}]", (EspeakPronouncer,), {"tag": tag})

@@ -27,9 +27,13 @@ def tidy(text: str) -> str:
     return _IN_CONTRACTION.sub("'", unicodedata.normalize("NFC", text.translate(_TIDY)))
 
 
+def without_invisibles(text: str) -> str:
+    return re.sub(f"[{_INVISIBLE}]", "", text)
+
+
 def fold(word: str) -> str:
     """Return the form under which a word is looked up."""
-    return tidy(word).lower()
+    return tidy(word).replace("İ", "i").lower()  # Lower case would give Turkish İ a second dot.
 
 
 def with_apostrophes(text: str) -> str:

@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Container
 
 from afr.language.english import numbers
 from afr.language.english.abbreviations import ABBREVIATIONS, ALSO_WORDS, BEFORE_NUMBERS, CURRENCIES, NUMBERED, SIGNS
 from afr.language.english.figures import read_figure
 from afr.language.english.numbers import Phrases, each
+from afr.language.own_words import DASHES, around_own_spellings
 from afr.language.pronouncer import Reading
 from afr.language.spelling import tidy, with_apostrophes
 
@@ -24,15 +25,11 @@ _PIECE = re.compile(
 _PLAIN_WORD = re.compile("[a-z]+")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # left by a recognizer that printed to a terminal
 _OTHER_NUMERALS = re.compile("[¼-¾⅐-⅞]|[¹⁰⁴-⁹₀-₉①-⒛]+|[Ⅰ-ⅿ]")
-_DASHES = "-–‒−"
-_SPOKEN_MARKS = "#%&@‰§"  # punctuation to Unicode
-_INNER_BREAKS = (re.compile(r"(--+|[–—―…]|\.{3}|(?<!\d),|,(?!\d))"), re.compile(r"([-/])"))
-_MOST_EDGE_MARKS = 6
 _CURRENCY_CODES = {sign.rstrip("$") for sign in CURRENCIES}
 _DOMAIN = re.compile(r"(com|org|net|edu|gov|io|co|uk)\b", re.IGNORECASE)
 
 
-def readings(text: str, known: Container[str], own: Collection[str] = ()) -> list[list[Reading]]:
+def readings(text: str, known: Container[str], own: Container[str] = ()) -> list[list[Reading]]:
     """Return, for each token, the ways to say it, likeliest first.
 
     `known` holds the words that have a pronunciation. Those of `own`, the user's lexicon, stay as they are spelled.
@@ -41,63 +38,11 @@ def readings(text: str, known: Container[str], own: Collection[str] = ()) -> lis
         return [[(text,)]]  # Most entries of a word list are no more than this.
     text = tidy(_COLOUR_CODE.sub("", text))
     reader = _Reader(known, own, capitals_stand_out=not text.isupper())
-    position = 0
-    for start, end, spellings in _own_spellings(text, own) if own else ():
-        reader.read(text[position:start])
-        reader.tokens.append([(spelling,) for spelling in spellings])
-        position = end
-    reader.read(text[position:])
+    for between, spellings in around_own_spellings(text, own):
+        reader.read(between)
+        if spellings:
+            reader.tokens.append([(spelling,) for spelling in spellings])
     return reader.tokens
-
-
-def _own_spellings(text: str, own: Collection[str]) -> Iterator[tuple[int, int, list[str]]]:
-    """Yield (start, end, spellings) for the user's words that have marks, digits or signs."""
-    for chunk in re.finditer(r"\S+", text):
-        yield from _own_within(chunk[0], chunk.start(), own, 0)
-
-
-def _own_within(chunk: str, offset: int, own: Collection[str], depth: int) -> Iterator[tuple[int, int, list[str]]]:
-    if not chunk or chunk.isalpha():
-        return
-    if found := _own_inside_punctuation(chunk, own):
-        if not found[2][-1].isalpha():  # A plain word needs no protection, and gives the next its context.
-            yield offset + found[0], offset + found[1], found[2]
-    elif depth < len(_INNER_BREAKS):
-        for index, part in enumerate(_INNER_BREAKS[depth].split(chunk)):
-            # The digits of 555-1234 or 2/3 are no words of their own.
-            if index % 2 == 0 and not (depth and re.fullmatch(r"\W*[\d.,]+\W*", part)):
-                yield from _own_within(part, offset, own, depth + 1)
-            offset += len(part)
-
-
-def _own_inside_punctuation(chunk: str, own: Collection[str]) -> tuple[int, int, list[str]] | None:
-    """Return the longest spelling that is left when punctuation is taken off a chunk's ends."""
-    before, after = _edge_marks(chunk), _edge_marks(chunk[::-1])
-    if before and chunk[before - 1] in _DASHES + "." and chunk[before : before + 1].isdecimal():
-        before -= 1  # -5 and .5 are not 5.
-    spans = [(start, len(chunk) - cut) for start in range(before + 1) for cut in range(after + 1)]
-    for start, end in sorted(spans, key=lambda span: span[0] - span[1]):
-        typed = chunk[start:end].lower()
-        is_quoted = typed.endswith("'") and "'" in chunk[:start] and "'" not in chunk[end:]
-        if is_quoted or (typed != chunk.lower() and not any(map(str.isalnum, typed))):
-            continue
-        for spelling in (typed, with_apostrophes(typed)):
-            if spelling in own:
-                # A full stop may end the sentence or belong to the word, as in CMUdict's "in.".
-                return (
-                    start,
-                    end,
-                    [spelling[:-1], spelling] if typed[-1] == "." and spelling[:-1] in own else [spelling],
-                )
-    return None
-
-
-def _edge_marks(chunk: str) -> int:
-    """Count the punctuation marks with which a chunk starts."""
-    for count, mark in enumerate(with_apostrophes(chunk[:_MOST_EDGE_MARKS])):
-        if mark in _SPOKEN_MARKS or not (unicodedata.category(mark)[0] == "P" or mark in "<>|"):
-            return count
-    return min(len(chunk), _MOST_EDGE_MARKS)
 
 
 def _plain_numerals(text: str) -> str:
@@ -247,7 +192,7 @@ def _lead_in(mark: str, before: str, after: str, previous_word: str) -> Phrases:
     """Return what may be said for a mark before the next token; the empty phrase if it may also be silent."""
     number_follows = bool(re.match(r"[$£€]?\.?\d", after))
     joins = before[-1:].isalnum() and after[:1].isalnum()
-    if mark in _DASHES:
+    if mark in DASHES:
         if number_follows and not re.search(r"[\w%°).–-]$", before):
             return ["minus", "negative", "", "to"]
         if re.search(r"\d(%|°|st|nd|rd|th|s| ?[ap]m)? ?$", before, re.IGNORECASE) and re.match(r" ?[$£€]?\.?\d", after):

@@ -1,0 +1,1 @@
+"""Languages other than English, through the espeak-ng program."""
