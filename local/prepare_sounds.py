@@ -2,7 +2,7 @@
 """Prepare what the speech detector learns from: sets of speech in OUT/speech, and of other sounds in OUT/other.
 
 SOURCES holds common_voice, speechocean762, arabic_commands and esc10, each as its makers lay it out, and music, with
-any music that has no voices. Of speechocean762 only `train` is used, and of ESC-10 the first four folds.
+any music that has no voices. Of the last three only the part `train` is used, which for ESC-10 is four folds.
 
 example: local/prepare_sounds.py DATA/mini_librispeech DATA/sources FluidR3_GM.sf2 data/open/sounds
 """
@@ -14,12 +14,18 @@ import numpy as np
 
 from afr.errors import InputError
 from afr.io.audio import find_audio, write_wav
-from afr.io.datadir import Utterance, read_map, write_data_dir
+from afr.io.datadir import Utterance, write_data_dir
 from afr.workflow.step import Step
+from local.corpora.readers import READERS
 from local.synthetic_sounds import RATE, noise, tones, write_music
 
 _MUSIC_SECONDS = 7200
+_TEST_LOCALES = ("gu", "gu-IN", "tw")
 _SYNTHETIC = {"tones": (tones, 600), "noises": (noise, 400)}
+
+
+def recordings(sources: Path, corpus: str, part: str) -> list[Path]:
+    return [clip.audio for clip in READERS[corpus].read(sources / corpus, part) if clip.audio.is_file()]
 
 
 def write_set(folder: Path, files: Sequence[Path]) -> None:
@@ -30,14 +36,13 @@ def write_set(folder: Path, files: Sequence[Path]) -> None:
 
 def prepare(step: Step) -> None:
     sources, random = step.args.sources, np.random.default_rng(0)
-    ocean = sources / "speechocean762"
-    learners = [ocean / name for name in read_map(ocean / "train/wav.scp").values()]
+    common_voice = find_audio(sources / "common_voice")  # also the locales that its reader cannot pronounce
     for name, files in {
         "speech/librispeech": find_audio(step.args.librispeech)[::4],
-        "speech/common_voice": find_audio(sources / "common_voice"),
-        "speech/speechocean762": [file for file in learners if file.exists()],
-        "speech/arabic_commands": find_audio(sources / "arabic_commands/dataset")[::3],
-        "other/esc10": [file for file in find_audio(sources / "esc10") if not file.name.startswith("5-")],
+        "speech/common_voice": [file for file in common_voice if file.parents[1].name not in _TEST_LOCALES],
+        "speech/speechocean762": recordings(sources, "speechocean762", "train"),
+        "speech/arabic_commands": recordings(sources, "arabic_commands", "train"),
+        "other/esc10": recordings(sources, "esc10", "train"),
         "other/recorded_music": find_audio(sources / "music"),
     }.items():
         write_set(step.out / name, files)
