@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from afr.errors import InputError
-from afr.io.text import read_lines
+from afr.io.text import read_text
 from afr.workflow.step import log
 from local.corpora.entry import Clip
 
@@ -58,12 +58,12 @@ def _clips(folder: Path, part: str) -> Iterator[Clip]:
 
 def _rows(table: Path) -> Iterator[tuple[str, str, str]]:
     """A sentence's quotation marks need not pair up, and only some releases double them, so `csv` cannot read this."""
-    lines = read_lines(table)
-    header = next(lines, (0, ""))[1].split("\t")
+    first, *lines = read_text(table).split("\n")
+    header = [cell.strip().lower() for cell in first.split("\t")]
     if not set(_COLUMNS) <= set(header):
         raise InputError(f"{table}: the first line must name {', '.join(_COLUMNS)}; unpack the corpus again")
-    for _, line in lines:
+    for line in lines:
         row = dict(zip(header, line.split("\t")))
-        speaker, name, sentence = (row.get(column, "") for column in _COLUMNS)
+        speaker, name, sentence = (row.get(column, "").strip() for column in _COLUMNS)
         quoted = _QUOTED_CELL.fullmatch(sentence)
         yield speaker, name, quoted[1].replace('""', '"') if quoted else sentence
