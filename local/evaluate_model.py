@@ -1,95 +1,114 @@
 #!/usr/bin/env python3
-"""Measure a model on other voices and untidy input, through the Python calls, and write RESULTS.md.
+"""Measure a model through the Python calls, or a peer, and write results.tsv for report_evaluation.py.
 
-example: local/evaluate_model.py --speech data/open/timit --rhymes DATA/rhyme --notes method.md \\
-           exp/open/english data/open/commands DATA/sources/esc10 exp/open/evaluation
+DATA holds what the prepare scripts wrote, in the folders sets, accents, commands, children, languages, arabic, timit
+and stp. A measure needs only its own.
+
+example: local/evaluate_model.py --measures "words_* languages_words" --split dev --most 300 \\
+           exp/open/english CORPORA data/open exp/open/evaluation/english_words
 """
 
+import argparse
 import json
-from collections.abc import Callable
+import time
+from collections.abc import Sequence
+from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
 
-import numpy as np
+from afr.errors import InputError
+from afr.io.model import find_manifest
+from afr.io.text import format_row, read_text, write_lines
+from afr.workflow.options import positive
+from afr.workflow.step import Step, log
+from local.evaluation import languages, passages, rejection, timit, words
+from local.evaluation.measure import COLUMNS, Answered, Inputs, Measure, Question
+from local.evaluation.systems import System
 
-from afr.io.audio import find_audio
-from afr.io.datadir import Utterance, read_data_dir
-from afr.io.lexicon import read_lexicon
-from afr.io.text import read_table, read_text, write_lines
-from afr.scoring.report import Report
-from afr.workflow.sets import find_sets
-from afr.workflow.step import Step
-from local.benchmark.passages import FAULTS, words_in_place
-from local.benchmark.rejection import beside_rhymes, summary, trials
-
-Rows = list[list[str]]
-LIST_SIZES = (2, 10, 100)
-HEADERS = {
-    "Rejection": [
-        "List",
-        "Form",
-        "Wrong word",
-        "Right answers lost",
-        "Other words rejected",
-        "Noises rejected",
-        "Calibration error",
-    ],
-    "Beside its rhymes": ["Recordings", "Accepted above 0.5", "Accepted above 0.9"],
-    "Alignment": ["Speech", *(f"In place, with {fault}" for fault in FAULTS)],
-}
+MEASURES = words.MEASURES | languages.MEASURES | timit.MEASURES | rejection.MEASURES | passages.MEASURES
+_QUESTIONS_IN_A_TASK = 20
 
 
-def rejection_rows(model: Path, commands: Path, noises: Path, size: int) -> Rows:
-    held_out = [Utterance(p.name, p.name, str(p), "", group="noises") for p in find_audio(noises) if p.name[0] == "5"]
-    utterances, vocabulary = read_data_dir(commands / "test"), list(read_lexicon(commands / "lexicon.txt"))
-    found = list(trials(utterances, vocabulary, size, str(model)))
-    forms = sorted({trial.form for trial in found}, reverse=True)
-    rows = [[str(size), form, *summary([trial for trial in found if trial.form == form])] for form in forms]
-    found += trials(held_out, vocabulary, size, str(model))
-    return [*rows, [str(size), "all, and ESC-10", *summary(found)]]
+def _system(args: argparse.Namespace) -> System:
+    return System(args.peer or "model", args.system)
 
 
-def rhyme_rows(model: Path, rhymes: Path) -> Rows:
-    rows = [row for _, row in read_table(rhymes / "rhyme.tsv", ("audio", "set", "word"))]
-    files = {path.name: str(path) for path in find_audio(rhymes)}
-    utterances = [Utterance(row["audio"], "", files[row["audio"]], row["word"], group=row["set"]) for row in rows]
-    confidences = beside_rhymes(utterances, str(model))
-    return [[f"{len(confidences):,}", *(f"{100 * np.mean(confidences > least):.1f}" for least in (0.5, 0.9))]]
+def chosen_measures(args: argparse.Namespace) -> dict[str, Measure]:
+    """Return those that the patterns match, that the split has and that the system can do."""
+    able = {n: m for n, m in MEASURES.items() if m.level <= _system(args).level and (m.has_dev or args.split != "dev")}
+    patterns = args.measures.split() or [""]
+    for pattern in patterns:
+        if not any(fnmatch(name, pattern) for name in able):
+            raise InputError(f"--measures: '{pattern}' is not for this system and split; choose from {' '.join(able)}")
+    return {name: measure for name, measure in able.items() if any(fnmatch(name, pattern) for pattern in patterns)}
 
 
-def alignment_rows(model: Path, corpus: Path) -> Rows:
-    utterances = [utterance for folder in find_sets(corpus).values() for utterance in read_data_dir(folder)]
-    results = [words_in_place(utterances, fault, str(model)) for fault in FAULTS]
-    return [[corpus.as_posix().split("/", 2)[-1], *(f"{100 * np.mean(own):.1f} of {len(own):,}" for own in results)]]
+def _files_of(system: System) -> Path:
+    if system.kind == "model":
+        return find_manifest(system.source).parent
+    if system.kind == "moonshine":
+        return Path(__file__).with_name("benchmark") / "moonshine_peer.py"
+    if not Path(system.source, "afr/__init__.py").is_file():
+        raise InputError(f"{system.source}: has no package afr; give the top folder of a release's source")
+    return Path(system.source, "afr")
+
+
+def _inputs(args: argparse.Namespace) -> list[Path]:
+    names = {name.format(split=args.split) for measure in chosen_measures(args).values() for name in measure.folders}
+    return [_files_of(_system(args)), *(Path(args.data, name) for name in sorted(names))]
+
+
+def _answer(system: System, task: tuple[Path, Sequence[Question]]) -> None:
+    started, (path, questions) = time.perf_counter(), task
+    answers = [question.ask(system) for question in questions]
+    write_lines(path, [json.dumps([time.perf_counter() - started, answers])])
+
+
+def _check_answers(name: str, answered: Answered) -> None:
+    """A refusal counts as a wrong answer, but if all are refused the fault is not in the recordings."""
+    refusals = [answer["refused"] for _, answer in answered if "refused" in answer]
+    if len(refusals) == len(answered):
+        raise InputError(f"{name}: {refusals[0] if refusals else 'has no recordings; prepare its set again'}")
+    if refusals:
+        log.warning("warning: %s: %d refusals count as wrong, such as %s", name, len(refusals), refusals[0])
+    for warning in dict.fromkeys(warning for _, answer in answered for warning in answer.get("warnings", ())):
+        log.warning("warning: %s: %s", name, warning)
 
 
 def evaluate(step: Step) -> None:
-    args = step.args
-    tasks: list[tuple[str, Callable[[], Rows]]] = [
-        *(("Rejection", partial(rejection_rows, args.model, args.commands, args.noises, n)) for n in LIST_SIZES),
-        *(("Beside its rhymes", partial(rhyme_rows, args.model, folder)) for folder in args.rhymes),
-        *(("Alignment", partial(alignment_rows, args.model, corpus)) for corpus in args.speech),
-    ]
-    step.parallel(range(len(tasks)), lambda n: write_lines(step.scratch / f"{n}.json", [json.dumps(tasks[n][1]())]))
-    report = Report("The English model on untidy input")
-    report.text(f"Written by `{args.command}`. All figures are percentages.")
-    for title, header in HEADERS.items():
-        parts = [json.loads(read_text(step.scratch / f"{n}.json")) for n, task in enumerate(tasks) if task[0] == title]
-        if parts:
-            report.section(title)
-            report.table(header, [row for rows in parts for row in rows], 2 if title == "Rejection" else 1)
-    if args.notes:
-        report.add_notes(read_text(args.notes))
-    write_lines(step.out / "RESULTS.md", [report.markdown()])
+    args, measures = step.args, chosen_measures(step.args)
+    inputs, tasks = Inputs(Path(args.corpora), Path(args.data), args.split, args.most), {}
+    for name, measure in measures.items():
+        questions = list(measure.plan(inputs))
+        tasks[name] = [
+            (step.scratch / f"{name}.{first}.json", questions[first : first + _QUESTIONS_IN_A_TASK])
+            for first in range(0, len(questions), _QUESTIONS_IN_A_TASK)
+        ]
+    step.parallel([task for own in tasks.values() for task in own], partial(_answer, _system(args)))
+    rows: list[Sequence[object]] = [COLUMNS]
+    for name, measure in measures.items():
+        done = [(questions, *json.loads(read_text(path))) for path, questions in tasks[name]]
+        answered = [pair for questions, _, answers in done for pair in zip(questions, answers)]
+        _check_answers(name, answered)
+        log.info("%s: %d answers in %.0f s of the jobs' time", name, len(answered), sum(one[1] for one in done))
+        for group, metric, estimate, n in measure.score(answered):
+            numbers = (round(number, 2) for number in (estimate.value, estimate.low, estimate.high))
+            rows.append(
+                (args.name or args.peer or Path(args.system).name, args.split, name, group, metric, *numbers, n)
+            )
+            if not name.startswith("languages") or group in languages.POOLS:
+                log.info("  %s, %s: %s, n=%d", group, metric, estimate, n)
+    write_lines(step.out / "results.tsv", map(format_row, rows))
 
 
 if __name__ == "__main__":
     step = Step(__doc__, parallel=True)
-    step.add("--command", default="local/evaluate_model.py", help="the command to quote")
-    step.add("--notes", type=Path, help="Markdown headings and paragraphs on the method")
-    step.add("--speech", type=Path, action="append", default=[], help="transcribed sentences; may be repeated")
-    step.add("--rhymes", type=Path, action="append", default=[], help="the rhyme set's folder")
-    step.add("model", type=Path, help="a model that aligns and recognizes")
-    step.add("commands", type=Path, help="output of prepare_commands.py")
-    step.add("noises", type=Path, help="ESC-10, of which the fifth fold is used")
-    step.run(evaluate)
+    step.add("--measures", default="*", help=f"names or patterns (default: all that apply): {' '.join(MEASURES)}")
+    step.add("--split", choices=("dev", "test"), default="test", help="choose designs on dev only (default: test)")
+    step.add("--most", type=positive, help="the most recordings for each measure, evenly spread (default: all)")
+    step.add("--peer", choices=("release", "moonshine"), help="measure another release of afr, or Moonshine tiny")
+    step.add("--name", help="the system's name in the report (default: the model's)")
+    step.add("system", help="a model's name or folder; with --peer, the release's source, or Moonshine's Python")
+    step.add("corpora", help="the folder that holds rhyme and timit_sample")
+    step.add("data", help="the folder of prepared sets")
+    step.run(evaluate, also_reads=_inputs)
