@@ -25,6 +25,7 @@ from local.evaluation import languages, passages, rejection, timit, words
 from local.evaluation.measure import COLUMNS, Answered, Inputs, Measure, Question
 from local.evaluation.systems import System
 
+Task = tuple[Path, Sequence[Question]]  # the file for the answers, and the questions
 MEASURES = words.MEASURES | languages.MEASURES | timit.MEASURES | rejection.MEASURES | passages.MEASURES
 _QUESTIONS_IN_A_TASK = 20
 
@@ -58,14 +59,17 @@ def _inputs(args: argparse.Namespace) -> list[Path]:
     return [_files_of(_system(args)), *(Path(args.data, name) for name in sorted(names))]
 
 
-def _answer(system: System, task: tuple[Path, Sequence[Question]]) -> None:
+def _answer(system: System, task: Task) -> None:
     started, (path, questions) = time.perf_counter(), task
     answers = [question.ask(system) for question in questions]
     write_lines(path, [json.dumps([time.perf_counter() - started, answers])])
 
 
-def _check_answers(name: str, answered: Answered) -> None:
+def _read_answers(name: str, tasks: Sequence[Task]) -> Answered:
     """A refusal counts as a wrong answer, but if all are refused the fault is not in the recordings."""
+    done = [json.loads(read_text(path)) for path, _ in tasks]
+    answered = [pair for (_, questions), (_, answers) in zip(tasks, done) for pair in zip(questions, answers)]
+    log.info("%s: %d answers in %.0f s of the jobs' time", name, len(answered), sum(seconds for seconds, _ in done))
     refusals = [answer["refused"] for _, answer in answered if "refused" in answer]
     if len(refusals) == len(answered):
         raise InputError(f"{name}: {refusals[0] if refusals else 'has no recordings; prepare its set again'}")
@@ -73,6 +77,7 @@ def _check_answers(name: str, answered: Answered) -> None:
         log.warning("warning: %s: %d refusals count as wrong, such as %s", name, len(refusals), refusals[0])
     for warning in dict.fromkeys(warning for _, answer in answered for warning in answer.get("warnings", ())):
         log.warning("warning: %s: %s", name, warning)
+    return answered
 
 
 def evaluate(step: Step) -> None:
@@ -87,10 +92,7 @@ def evaluate(step: Step) -> None:
     step.parallel([task for own in tasks.values() for task in own], partial(_answer, _system(args)))
     rows: list[Sequence[object]] = [COLUMNS]
     for name, measure in measures.items():
-        done = [(questions, *json.loads(read_text(path))) for path, questions in tasks[name]]
-        answered = [pair for questions, _, answers in done for pair in zip(questions, answers)]
-        _check_answers(name, answered)
-        log.info("%s: %d answers in %.0f s of the jobs' time", name, len(answered), sum(one[1] for one in done))
+        answered = _read_answers(name, tasks[name])
         for group, metric, estimate, n in measure.score(answered):
             numbers = (round(number, 2) for number in (estimate.value, estimate.low, estimate.high))
             rows.append(
