@@ -1,5 +1,6 @@
 """Small records that cross the package's layers."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 Seconds = float
@@ -13,3 +14,7 @@ class Interval(NamedTuple):
     start: Seconds
     end: Seconds
     label: str
+
+
+def phones_in(words: Iterable[Pronunciations]) -> set[str]:
+    return {phone for pronunciations in words for one in pronunciations for phone in one}

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from afr.acoustic.encoder import EncoderSettings, load_pretrained
+from afr.errors import InputError
 from afr.features.spectral import SpectralSettings, compute_features
 
 GATE_REACH = 3
+_ENCODER_REACH = 24  # steps of context that an adapted encoder needs
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,21 @@ class FrontEnd:
 
 
 @dataclass(frozen=True)
+class AdapterSettings:
+    """A Whisper's name or folder, the layers whose outputs stand side by side, and the rank of its adapters."""
+
+    model: str = ""
+    layers: tuple[int, ...] = (4, 8)
+    rank: int = 16
+
+
+@dataclass(frozen=True)
 class Architecture:
     """`channels` > 0 starts with convolutions over time and frequency, on two filterbank frames a step.
 
     Two of those shrink the picture, and `spectral_blocks` more follow. Then come a block for each of the `dilations`,
-    and the `gated_blocks`.
+    and the `gated_blocks`, whose gates see seven steps, `look_ahead` of them in the future. An `encoder` takes the
+    place of the convolutions.
     """
 
     width: int = 256
@@ -45,28 +57,44 @@ class Architecture:
     spectral_blocks: int = 0
     gated_blocks: int = 0
     dropout: float = 0.0
+    look_ahead: int = GATE_REACH
+    encoder: AdapterSettings = field(default_factory=AdapterSettings)
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.look_ahead <= GATE_REACH:
+            raise InputError(f"look_ahead must be from 0 to {GATE_REACH}")
 
     @property
     def reach(self) -> int:
         """The steps on either side that can affect a step."""
-        return 3 + self.spectral_blocks + sum(self.dilations) + GATE_REACH * self.gated_blocks
+        first = _ENCODER_REACH if self.encoder.model else 3 + self.spectral_blocks
+        return first + sum(self.dilations) + (2 * GATE_REACH - self.look_ahead) * self.gated_blocks
 
 
 @dataclass(frozen=True)
 class PhoneSet:
-    """The units of the network's table that it learned, and the phonological rules that it learned them under."""
+    """The units of the network's table that it learned, and the phonological rules that it learned them under.
+
+    A `composed` network can score any other unit too. If its table is IPA, `units` are those that it analyzes with,
+    and `core` those that compete with a text's own.
+    """
 
     units: list[str] = field(default_factory=list)
     rules: list[str] = field(default_factory=list)
     max_changes: int = 0
+    composed: bool = False
+    core: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class FrameTask:
-    """How a task's values follow from the frame head's classes. The last value is silence."""
+    """How a task's values follow from the frame head's classes. The last value is silence.
+
+    A task without `of_class` has a head of its own, under its name.
+    """
 
     values: list[str]
-    of_class: tuple[int, ...]
+    of_class: tuple[int, ...] = ()
     temperature: float = 1.0
 
 
@@ -74,7 +102,7 @@ class FrameTask:
 class NetworkCard:
     """A network with units in its `phone_set` has landmark views, and three frame classes for each unit.
 
-    `folder` holds its weights and table, below the model's. Formats 1 and 2 recorded a `reach` but no `architecture`.
+    `folder` holds its weights and `table`, below the model's. Formats 1 and 2 recorded a `reach` but no `architecture`.
     """
 
     reach: int
@@ -83,3 +111,4 @@ class NetworkCard:
     architecture: Architecture | None = None
     phone_set: PhoneSet = field(default_factory=PhoneSet)
     folder: str = "."
+    table: str = "table.yaml"

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from afr.acoustic.cards import NetworkCard
+from afr.acoustic.cards import FrameTask, NetworkCard
 from afr.acoustic.recording import Recording
 from afr.acoustic.weights import FRAMES, Runner, Weights, log_softmax
 from afr.features.level import network_input, relative_to_level
@@ -30,9 +30,13 @@ class Network:
         phone_set = self.card.phone_set
         return Phonology(self.table, phone_set.rules, phone_set.max_changes, phone_set.units)
 
+    def for_phones(self, symbols: Iterable[str]) -> "Network":
+        """Return the network as it should hear these phones. This kind takes one that it lacks for its nearest."""
+        return self
+
     @property
     def frame_log_priors(self) -> np.ndarray:
-        return self.weights.arrays[f"{FRAMES}.log_priors"]
+        return self._runner.arrays[f"{FRAMES}.log_priors"]
 
     def hidden_chunks(self, features: np.ndarray) -> Iterator[np.ndarray]:
         """Yield (steps, width) pieces of the trunk's output, PADDING_STEPS included, with no seam between them."""
@@ -43,7 +47,10 @@ class Network:
         for first in range(0, steps, _CHUNK_STEPS):
             before = min(first, self.card.reach)
             piece = inputs[stride * (first - before) : stride * (first + _CHUNK_STEPS + self.card.reach)]
-            yield self._runner.hidden(piece)[before : before + _CHUNK_STEPS]
+            yield self._hidden(piece)[before : before + _CHUNK_STEPS]
+
+    def _hidden(self, inputs: np.ndarray) -> np.ndarray:
+        return self._runner.hidden(inputs)
 
     def hidden(self, features: np.ndarray) -> np.ndarray:
         return np.concatenate(list(self.hidden_chunks(features)))
@@ -55,27 +62,34 @@ class Network:
         """Return (classes, steps) for the recording's own steps and the one after them."""
         return log_softmax(self._runner.logits(hidden[PADDING_STEPS : 1 - PADDING_STEPS], view), axis=0)
 
-    def frame_log_posteriors(self, hidden: Iterable[np.ndarray], frames: int) -> Iterator[np.ndarray]:
-        """Yield (frames, classes) pieces for a recording's own 10 ms frames, given the pieces of its `hidden` steps."""
+    def _own_frames(self, hidden: Iterable[np.ndarray], frames: int) -> Iterator[tuple[np.ndarray, slice]]:
+        """Yield each piece of hidden steps, with those of its frames that are the recording's and not padding."""
         first = -2 * PADDING_STEPS
         for chunk in hidden:
-            own = self._runner.frame_logits(chunk)[max(-first, 0) : max(frames - first, 0)]
+            start, end = max(-first, 0), min(frames - first, 2 * len(chunk))
             first += 2 * len(chunk)
-            if len(own):
-                yield log_softmax(own)
+            if start < end:
+                yield chunk, slice(start, end)
 
-    def task_posteriors(self, frame_log_posteriors: np.ndarray) -> dict[str, np.ndarray]:
-        """Return each task's (frames, values)."""
-        classes, found = np.exp(frame_log_posteriors), {}
-        for name, task in self.card.tasks.items():
-            values = classes @ np.eye(len(task.values), dtype=np.float32)[list(task.of_class)]
-            found[name] = values if task.temperature == 1 else tempered(values, task.temperature)
-        return found
+    def frame_log_posteriors(self, hidden: Iterable[np.ndarray], frames: int) -> Iterator[np.ndarray]:
+        """Yield (frames, classes) pieces for a recording's own 10 ms frames, given the pieces of its `hidden` steps."""
+        for chunk, own in self._own_frames(hidden, frames):
+            yield log_softmax(self._runner.frame_logits(chunk)[own])
+
+    @staticmethod
+    def _summed(task: FrameTask, classes: np.ndarray) -> np.ndarray:
+        values = classes @ np.eye(len(task.values), dtype=np.float32)[list(task.of_class)]
+        return values if task.temperature == 1 else tempered(values, task.temperature)
+
+    def task_posteriors(self, hidden: Iterable[np.ndarray], frames: int) -> Iterator[dict[str, np.ndarray]]:
+        """Yield pieces of each task's (frames, values)."""
+        for classes in map(np.exp, self.frame_log_posteriors(hidden, frames)):
+            yield {name: self._summed(task, classes) for name, task in self.card.tasks.items()}
 
     def classify(self, features: np.ndarray, frames: int) -> dict[str, np.ndarray]:
         """Return each task's (frames, values) for a whole utterance."""
-        pieces = self.frame_log_posteriors(self.hidden_chunks(features), frames)
-        return self.task_posteriors(np.concatenate(list(pieces)))
+        pieces = list(self.task_posteriors(self.hidden_chunks(features), frames))
+        return {name: np.concatenate([piece[name] for piece in pieces]) for name in self.card.tasks}
 
 
 def tempered(posteriors: np.ndarray, temperature: float) -> np.ndarray:

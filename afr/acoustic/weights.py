@@ -1,6 +1,7 @@
 """A network's weights: its trunk as ONNX, and its heads as plain arrays. Neither can run code."""
 
 import zipfile
+from copy import copy
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,7 +50,13 @@ class Runner:
         options.intra_op_num_threads = 1  # Files, not matrices, are shared among the cores.
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(weights.trunk, options, ["CPUExecutionProvider"])
-        self._arrays = weights.arrays
+        self.arrays = weights.arrays
+
+    def with_heads(self, arrays: dict[str, np.ndarray]) -> "Runner":
+        """Return a runner of the same trunk with other heads."""
+        other = copy(self)
+        other.arrays = arrays
+        return other
 
     def hidden(self, inputs: np.ndarray) -> np.ndarray:
         """Return (steps, width) for (frames, inputs)."""
@@ -57,11 +64,11 @@ class Runner:
 
     def logits(self, hidden: np.ndarray, head: str) -> np.ndarray:
         """Return (classes, steps)."""
-        return self._arrays[f"{head}.weight"] @ hidden.T + self._arrays[f"{head}.bias"][:, None]
+        return self.arrays[f"{head}.weight"] @ hidden.T + self.arrays[f"{head}.bias"][:, None]
 
-    def frame_logits(self, hidden: np.ndarray) -> np.ndarray:
+    def frame_logits(self, hidden: np.ndarray, head: str = FRAMES) -> np.ndarray:
         """Return (2 x steps, classes)."""
-        return self.logits(hidden, FRAMES).T.reshape(2 * len(hidden), -1)
+        return self.logits(hidden, head).T.reshape(2 * len(hidden), -1)
 
 
 def log_softmax(logits: np.ndarray, axis: int = -1) -> np.ndarray:

@@ -1,8 +1,10 @@
 """All that recognition needs of a model, ready for any list of words."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from afr.acoustic.network import Network
 from afr.acoustic.recording import LandmarkModel
 from afr.decoding.cascade import Decoder, DecoderSettings
 from afr.decoding.rejection import Rejection
@@ -29,6 +31,13 @@ class Recognizer:
     def phonology(self) -> Phonology:
         """That of the most detailed scorer, which says what phones a lexicon may use."""
         return self._model_of(self.settings.verifiers[0]).phonology
+
+    def for_phones(self, symbols: Collection[str]) -> "Recognizer":
+        """Return a recognizer whose networks have the units of these phones."""
+        models = {
+            name: own.for_phones(symbols) if isinstance(own, Network) else own for name, own in self.models.items()
+        }
+        return self if models == self.models else replace(self, models=models)
 
     @cached_property
     def rivals(self) -> Decoder:

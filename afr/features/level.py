@@ -4,6 +4,7 @@ The mean is not removed: in a single word it is the vowel, not the channel.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -37,6 +38,11 @@ def network_input(relative: np.ndarray) -> np.ndarray:
     return (relative - FLOOR).clip(0) * _SCALE
 
 
+def relative_from_input(inputs: Any) -> Any:
+    """Undo `network_input`, for an array or a tensor."""
+    return inputs / _SCALE + FLOOR
+
+
 def decibels(inputs: np.ndarray) -> np.ndarray:
     """Return each frame's power relative to the level, given the network's input."""
-    return frame_energies(inputs / _SCALE + FLOOR) / DECIBEL
+    return frame_energies(relative_from_input(inputs)) / DECIBEL

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from afr.acoustic.cards import Architecture, NetworkCard
+from afr.acoustic.composed_network import ComposedNetwork
 from afr.acoustic.detector import SpeechDetector
 from afr.acoustic.network import Network
 from afr.acoustic.weights import HEADS, TRUNK, Weights, read_weights, write_weights
@@ -16,11 +17,14 @@ from afr.io.migration import OLD_CARDS, old_manifest, old_tuning
 from afr.io.settings import convert
 from afr.io.stamps import read_stamped, write_stamped
 from afr.io.tables import read_feature_table
+from afr.language.tags import is_english
 
 if TYPE_CHECKING:
     from afr.decoding.recognizer import Recognizer, Tuning
 
 MANIFEST, DECODER, TABLE = "model.json", "decoder.json", "table.yaml"
+OTHER_LANGUAGES, _OTHER_DECODER, _IPA_TABLE = "other_languages.json", "other_decoder.json", "ipa_table.yaml"
+ANY_LANGUAGE = "mul"  # the tag of a model that has no language of its own
 SHIPPED = Path(__file__).parents[1] / "pretrained"
 DEFAULT_MODEL, UNIVERSAL_MODEL = "english", "universal"
 
@@ -65,10 +69,6 @@ class Manifest:
         return [role for role, networks in asdict(self.roles).items() if networks]
 
 
-def is_english(language: str) -> bool:
-    return language.lower().replace("_", "-").partition("-")[0] in ("en", "eng")
-
-
 def default_model(language: str) -> str:
     return DEFAULT_MODEL if is_english(language) else UNIVERSAL_MODEL
 
@@ -104,9 +104,11 @@ class ModelFolder:
     def network(self, name: str) -> Network:
         if name not in self._networks:
             card = self.manifest.networks[name]
-            folder = self.part(card.folder)
+            folder, kind = self.part(card.folder), ComposedNetwork if card.phone_set.composed else Network
             try:
-                self._networks[name] = Network(card, read_weights(folder), read_feature_table(folder / TABLE))
+                self._networks[name] = kind(
+                    card, read_weights(folder), read_feature_table(folder / Path(card.table).name)
+                )
             except (InputError, OSError) as error:
                 raise InputError(describe(error)) from None
             except Exception:  # ONNX Runtime's errors share no narrower class.
@@ -145,12 +147,22 @@ def read_network(folder: Path) -> Network:
     return model.network(model.only_network())
 
 
-def write_network(folder: Path, card: NetworkCard, weights: Weights, table: Path) -> None:
-    """Write a model of one network."""
+def write_network(
+    folder: Path, card: NetworkCard, weights: Weights, table: Path, in_ipa: tuple[NetworkCard, Path] | None = None
+) -> None:
+    """Write a model of one network. `in_ipa` is its card and table for languages other than English."""
+
+    def write(name: str, own: NetworkCard, table: Path, other_languages: str = "") -> None:
+        shutil.copyfile(table, folder / own.table)
+        roles = Roles(analyze=["network"], align="network" if own.phone_set.units else "") if own.tasks else Roles()
+        language = "en" if name == MANIFEST else ANY_LANGUAGE
+        manifest = Manifest(language, roles, networks={"network": own}, other_languages=other_languages)
+        write_stamped(folder / name, asdict(manifest))
+
     write_weights(folder, weights)
-    shutil.copyfile(table, folder / TABLE)
-    roles = Roles(analyze=["network"], align="network" if card.phone_set.units else "")
-    write_stamped(folder / MANIFEST, asdict(Manifest(roles=roles, networks={"network": card})))
+    if in_ipa:
+        write(OTHER_LANGUAGES, replace(in_ipa[0], table=_IPA_TABLE), in_ipa[1])
+    write(MANIFEST, card, table, OTHER_LANGUAGES if in_ipa else "")
 
 
 def write_detector(folder: Path, weights: Weights, architecture: Architecture) -> None:

@@ -32,3 +32,7 @@ def standard_tag(typed: object) -> str:
 def language_of(tag: str) -> str:
     """Return a standard tag without its script or region."""
     return tag.partition("-")[0]
+
+
+def is_english(tag: str) -> bool:
+    return language_of(standard_tag(tag)) == ENGLISH

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import lru_cache
+from functools import cache, partial
 from itertools import groupby
 
 import numpy as np
@@ -113,20 +113,19 @@ def phone_intervals(
     path: Sequence[Aligned], pronunciations: Sequence[Sequence[tuple[str, ...]]], phonology: Phonology
 ) -> list[Interval]:
     """Return the dictionary's own phones: a closure joins its release, and an allophone takes its phone's name."""
-    intervals = []
+    intervals, owners_of = [], cache(partial(_phone_of_each_unit, phonology=phonology))
     for word, own in by_word(path).items():
         if own[0].unit == len(phonology.units):
             intervals.append(_interval(own[0], own[-1], NOISE))
             continue
         heard = tuple(one.unit for one in own)
-        phones, owners = _phone_of_each_unit(heard, tuple(pronunciations[word]), phonology)
+        phones, owners = owners_of(heard, tuple(pronunciations[word]))
         for owner, pairs in groupby(zip(owners, own), lambda pair: pair[0]):
             members = [one for _, one in pairs]
             intervals.append(_interval(members[0], members[-1], phones[owner]))
     return intervals
 
 
-@lru_cache(maxsize=50_000)
 def _phone_of_each_unit(
     heard: Units, pronunciations: tuple[tuple[str, ...], ...], phonology: Phonology
 ) -> tuple[tuple[str, ...], list[int]]:

@@ -10,7 +10,7 @@ from afr.features.level import network_input, relative_to_level
 from afr.features.spectral import FRAME_SHIFT
 from afr.language.markup import Stretch, stretches
 from afr.language.pronouncer import Pronouncer
-from afr.records import Interval, Seconds
+from afr.records import Interval, Seconds, phones_in
 from afr.search.transcripts import align_transcript, frame_scores
 from afr.search.untidy import Token
 
@@ -45,6 +45,8 @@ def align_recording(network: Network, recording: Recording, text: str, pronounce
     tokens, words = _tokens(stretches(text, pronouncer.own_spellings), pronouncer)
     if not tokens:
         raise InputError(f"{name}: its transcript has no words; write what is said")
+    pronunciations = list(map(pronouncer.word, words))
+    network = network.for_phones(phones_in(pronunciations))
     features, duration = recording.hear(network.front_end).features, recording.seconds
     recording.forget()
     pieces = network.frame_log_posteriors(network.hidden_chunks(features), int(duration / FRAME_SHIFT + 0.5))
@@ -53,7 +55,7 @@ def align_recording(network: Network, recording: Recording, text: str, pronounce
         raise InputError(f"{name}: holds no speech; check that it is the right recording")
     spectra = None if network.front_end.is_encoder else network_input(relative_to_level(features))
     del features
-    found = align_transcript(network.phonology, scores, tokens, words, list(map(pronouncer.word, words)), spectra)
+    found = align_transcript(network.phonology, scores, tokens, words, pronunciations, spectra)
     if not found.words:
         raise InputError(f"{name}: none of its transcript was heard; check that the two belong together")
     doubts = [f"at {doubt.start:.2f} s, {doubt.label}" for doubt in found.doubts]

@@ -100,8 +100,8 @@ def analyze_recording(networks: Sequence[Network], recording: Recording) -> Anal
         }
         for network in (network for network in networks if network.front_end == front_end):
             first = 0
-            for piece in network.frame_log_posteriors(network.hidden_chunks(features), frames):
-                for name, found in network.task_posteriors(piece).items():
-                    probabilities[name][first : first + len(piece)] += found / len(networks)
-                first += len(piece)
+            for piece in network.task_posteriors(network.hidden_chunks(features), frames):
+                for name, found in piece.items():
+                    probabilities[name][first : first + len(found)] += found / len(networks)
+                first += len(found)
     return Analysis(recording.seconds, values, probabilities)

@@ -13,7 +13,7 @@ from afr.errors import InputError
 from afr.language.lexicon import CheckedLexicon
 from afr.language.pronouncer import Pronouncer
 from afr.phonology.rules import Phonology
-from afr.records import Lexicon
+from afr.records import Lexicon, phones_in
 from afr.search.tree import NO_BEAM
 
 
@@ -37,8 +37,8 @@ class Recognition:
 
 
 def _pronounceable(dictionary: Lexicon, phonology: Phonology) -> Lexicon:
-    phones = {phone for own in dictionary.values() for one in own for phone in one}
-    if not (unknown := {phone for phone in phones if not phonology.readings(phone)}):
+    phones = phones_in(dictionary.values())
+    if not (unknown := {phone for phone in phones if not phonology.knows(phone)}):
         return dictionary
     usable = {word: [one for one in own if unknown.isdisjoint(one)] for word, own in dictionary.items()}
     if not any(usable.values()):
@@ -73,6 +73,8 @@ class WordList:
                     f"cannot pronounce '{silent[0]}' of the word list; remove it, or give it with --lexicon"
                 )
             self.warnings = pronouncer.warnings()
+        if words is not None or own or phonology.table.names_are_ipa:  # The dictionary has only the table's phones.
+            recognizer = recognizer.for_phones(phones_in(entries.values()))
         self._decoder = recognizer.decoder(entries)
         self._verifier = Verifier(self._decoder, settings, recognizer.rejection, lambda: recognizer.rivals)
         for scorer in (*settings.stages[0].scorers, settings.verifiers[0]):

@@ -1,6 +1,6 @@
 """Trains the sequence network on excerpts of labelled speech, which workers read from disk."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -29,7 +29,7 @@ _MOST_DEV_SHARE = 0.05  # of an epoch's frames
 class Targets(Protocol):
     """What the heads learn from (rows, frames, labels) of a corpus."""
 
-    heads: dict[str, int]
+    heads: Mapping[str, int | torch.nn.Linear]
     first_speech_class: int  # of the frame head; those before it are silence
 
     def losses(self, logits: dict[str, torch.Tensor], labels: np.ndarray) -> dict[str, torch.Tensor]: ...
@@ -37,15 +37,19 @@ class Targets(Protocol):
     def frame_classes(self, labels: np.ndarray) -> np.ndarray:
         """Return the frame head's right classes, negative where unknown."""
 
+    def frame_logits(self, logits: dict[str, torch.Tensor], labels: np.ndarray) -> torch.Tensor:
+        return logits[FRAMES]
+
 
 @dataclass(frozen=True)
 class TrainingData:
-    """`spectral` describes filterbanks, and is None for an encoder's features."""
+    """`spectral` describes filterbanks, and is None for an encoder's features. `noises` are real ones' filterbanks."""
 
     corpus: Corpus
     spectral: SpectralSettings | None
     train: list[Source]
     dev: list[Source]
+    noises: np.ndarray | None = None
 
 
 class Batch(NamedTuple):
@@ -81,13 +85,21 @@ def train_network(
 
     Its accuracy is among the classes of speech: silence can be learned even from the wrong labels.
     """
-    if bool(settings.network.channels) != bool(data.spectral):
+    encoder = None
+    if settings.network.encoder.model and data.spectral and not settings.network.channels:
+        from afr.acoustic.adapted_whisper import AdaptedWhisper
+
+        torch.manual_seed(settings.seed)
+        encoder = AdaptedWhisper(settings.network.encoder, data.spectral)
+    elif settings.network.encoder.model:
+        raise InputError("network: an encoder needs filterbanks, and channels: 0")
+    elif bool(settings.network.channels) != bool(data.spectral):
         raise InputError("network: channels must be above 0 for filterbanks, and 0 for an encoder's features")
     torch.manual_seed(settings.seed)
-    network, device = SequenceNetwork(data.corpus.width, targets.heads, settings.network), run.device
+    network, device = SequenceNetwork(data.corpus.width, targets.heads, settings.network, encoder), run.device
     if initialize:
         initialize(network)
-    augment = Augmenter(data.spectral, settings.augment, device) if data.spectral else None
+    augment = Augmenter(data.spectral, settings.augment, device, data.noises) if data.spectral else None
     sampler, dev_sampler = ExcerptSampler(data.train, settings.excerpts), ExcerptSampler(data.dev, _DEV_EXCERPTS)
 
     def draw(own: ExcerptSampler, *seed: int) -> Batch:
@@ -119,7 +131,8 @@ def train_network(
             with mixed_precision(device):
                 logits = network(network_input(rows) * spoken if augment else rows * spoken[:, ::2])  # type: ignore[arg-type]
             classes.append(targets.frame_classes(batch.labels.numpy()).ravel() - targets.first_speech_class)
-            of_speech = logits[FRAMES].reshape(len(classes[-1]), -1)[:, targets.first_speech_class :]
+            frame_logits = targets.frame_logits(logits, batch.labels.numpy())
+            of_speech = frame_logits.reshape(len(classes[-1]), -1)[:, targets.first_speech_class :]
             decisions.append(of_speech.argmax(dim=1).cpu().numpy())
             losses.append(float(weighted_loss(logits, batch)))
         score = dev_score(float(np.mean(losses)), np.concatenate(decisions), np.concatenate(classes))

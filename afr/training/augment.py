@@ -18,6 +18,8 @@ class AugmentSettings:
 
     `warp` is the largest factor on all formant frequencies, and `uneven_warp` the spread of its logarithm from one
     formant to another. `contrast` is the largest factor on the depth of the valleys, in time and in frequency.
+    Some rows are cut where they first and last come near their peak, some pass a noise gate, and some are scaled
+    by their loudest sound so far, as live audio must be. `real_noise_share` needs recordings of noise.
     An encoder's features get only the masks in time, and other speech at up to `other_speech` times their strength.
     """
 
@@ -31,6 +33,10 @@ class AugmentSettings:
     masked_bins: int = 6
     masked_frames: int = 6
     other_speech: float = 0.0
+    real_noise_share: float = 0.0
+    lost_edge_share: float = 0.0
+    gate_share: float = 0.0
+    running_level_share: float = 0.0
 
 
 def _uniform(rows: torch.Tensor, low: float, high: float) -> torch.Tensor:
@@ -40,6 +46,19 @@ def _uniform(rows: torch.Tensor, low: float, high: float) -> torch.Tensor:
 
 def _peak(rows: torch.Tensor) -> torch.Tensor:
     return rows.logsumexp(dim=2, keepdim=True).amax(dim=1, keepdim=True)
+
+
+def _nearby_maximum(values: torch.Tensor, reach: int) -> torch.Tensor:
+    return torch.nn.functional.max_pool1d(values.mT, 2 * reach + 1, 1, reach).mT
+
+
+def _running_level(rows: torch.Tensor, share: float) -> torch.Tensor:
+    """Return each frame's level: the row's peak or, for a share of the rows, its peak up to 0.1 s ahead."""
+    so_far = _nearby_maximum(rows.logsumexp(dim=2, keepdim=True), 10).cummax(dim=1).values
+    peak = _peak(rows)
+    return torch.where(
+        _uniform(rows, 0, 1) < share, torch.maximum(so_far, peak - _uniform(rows, 0, 45) * DECIBEL), peak
+    )
 
 
 def mask(rows: torch.Tensor, dim: int, widest: int, count: int) -> torch.Tensor:
@@ -59,7 +78,9 @@ def augment_encoded(rows: torch.Tensor, settings: AugmentSettings, dropout: floa
 
 
 class Augmenter:
-    def __init__(self, spectral: SpectralSettings, settings: AugmentSettings, device: str) -> None:
+    def __init__(
+        self, spectral: SpectralSettings, settings: AugmentSettings, device: str, noises: np.ndarray | None = None
+    ) -> None:
         self._settings, self._nyquist = settings, spectral.rate / 2
         edges = mel_edges(spectral.rate, spectral.bins, spectral.band)
         self._first_mel, self._mel_step = float(edges[1]), float(edges[1] - edges[0])
@@ -67,6 +88,7 @@ class Augmenter:
         self._hertz = 700 * torch.expm1(self._mels / 1127)
         white = np.random.default_rng(0).normal(0, 0.1, 30 * spectral.rate).astype(np.float32)
         self._white = torch.from_numpy(compute_features(white, spectral)).to(device)
+        self._real = None if noises is None else torch.from_numpy(noises).to(device)
         orders = torch.arange(1, 9, device=device)[:, None]
         self._ripples = torch.cos(math.pi * orders * torch.linspace(0, 1, spectral.bins, device=device)) / orders**0.7
 
@@ -74,8 +96,11 @@ class Augmenter:
         """Return the network's input for (rows, frames, bins); the masks are (rows, frames, 1)."""
         settings = self._settings
         rows = self.recorded_elsewhere(speech, spoken).masked_fill(~recorded, NOTHING)
+        if settings.lost_edge_share or settings.gate_share:
+            rows = rows.masked_fill(self._too_faint(rows), NOTHING)
+        level = _running_level(rows, settings.running_level_share) if settings.running_level_share else _peak(rows)
         # Most rows are a word alone; the others may lie beside louder speech.
-        rows = rows - _peak(rows).clamp(min=-20) + _uniform(rows, -8, 20).clamp(max=0) * DECIBEL
+        rows = rows - level.clamp(min=-20) + _uniform(rows, -8, 20).clamp(max=0) * DECIBEL
         inputs: torch.Tensor = network_input(rows)  # type: ignore[arg-type,assignment]
         return mask(mask(inputs, 2, settings.masked_bins, 2), 1, settings.masked_frames, 1 + rows.shape[1] // 100)
 
@@ -86,6 +111,18 @@ class Augmenter:
         return (
             torch.logaddexp(rows, self._noise(rows)) + self._curve(rows, self._settings.channel_db) + self._band(rows)
         )
+
+    def _too_faint(self, rows: torch.Tensor) -> torch.Tensor:
+        """Return the frames that an editor or a gate takes for silence. Both go by the waveform's own power."""
+        power = (rows - torch.log(self._hertz**2 + 200**2)).logsumexp(dim=2, keepdim=True)
+        decibels = (power - power.amax(dim=1, keepdim=True)) / DECIBEL
+        loud = (decibels > _uniform(rows, -42, -16)).int()
+        outside = (loud.cumsum(1) == 0) | (loud.flip(1).cumsum(1).flip(1) == 0)
+        is_open = _nearby_maximum(decibels, 2) > _uniform(rows, -50, -28)
+        cut, gated = (
+            _uniform(rows, 0, 1) < share for share in (self._settings.lost_edge_share, self._settings.gate_share)
+        )
+        return cut & outside | gated & ~is_open
 
     def _warp(self, rows: torch.Tensor) -> torch.Tensor:
         uneven = torch.randn(len(rows), 1, 3, device=rows.device) @ self._ripples[:3] * self._settings.uneven_warp
@@ -117,6 +154,11 @@ class Augmenter:
         noise = self._white[frames % len(self._white)] + slope + self._curve(rows, 4)
         swell = torch.sin(_uniform(rows, 0.02, 0.3) * frames[..., None])  # Real noise comes and goes.
         noise = noise + swell * _uniform(rows, -6, 6).clamp(min=0) * DECIBEL
+        if self._real is not None:
+            times = _uniform(rows, 0, len(self._real))[:, 0].long() + torch.arange(rows.shape[1], device=rows.device)
+            real = self._real[times % len(self._real)] + self._curve(rows, 4)
+            both = torch.logaddexp(real - _peak(real), noise - _peak(noise) - 15 * DECIBEL)
+            noise = torch.where(_uniform(rows, 0, 1) < self._settings.real_noise_share, both, noise)
         return noise - _peak(noise) - _uniform(rows, *self._settings.signal_to_noise_db) * DECIBEL
 
     def _band(self, rows: torch.Tensor) -> torch.Tensor:

@@ -4,7 +4,7 @@ With labelled dev frames, each task gets a fitted temperature. Without, the sett
 speech unlike its training speech.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -42,9 +42,23 @@ def class_log_odds(tasks: dict[str, FrameTask], settings: CalibratedSettings) ->
     return total
 
 
-def calibrate(arrays: dict[str, np.ndarray], temperature: float, log_odds: np.ndarray) -> dict[str, np.ndarray]:
-    weight, bias = f"{FRAMES}.weight", f"{FRAMES}.bias"  # They give a step's two frames in turn.
+def calibrate(
+    arrays: dict[str, np.ndarray], temperature: float, log_odds: np.ndarray, head: str = FRAMES
+) -> dict[str, np.ndarray]:
+    weight, bias = f"{head}.weight", f"{head}.bias"  # They give a step's two frames in turn.
     return arrays | {weight: arrays[weight] / temperature, bias: arrays[bias] / temperature + np.tile(log_odds, 2)}
+
+
+def calibrate_own_heads(
+    arrays: dict[str, np.ndarray], features: Mapping[str, Sequence[str]], settings: CalibratedSettings
+) -> dict[str, np.ndarray]:
+    """The same for a network in which each feature has a head, and `log_odds` changes only that."""
+    arrays = calibrate(arrays, settings.temperature, np.zeros(len(arrays[f"{FRAMES}.bias"]) // 2, np.float32))
+    for name, values in features.items():
+        if f"{name}.bias" in arrays:
+            log_odds = np.array([settings.log_odds.get(name, {}).get(value, 0) for value in values], np.float32)
+            arrays = calibrate(arrays, settings.temperature, log_odds, name)
+    return arrays
 
 
 def with_fitted_temperatures(

@@ -11,7 +11,7 @@ import onnx
 import torch
 from onnx import helper, numpy_helper
 
-from afr.acoustic.cards import Architecture
+from afr.acoustic.cards import GATE_REACH, Architecture
 from afr.training.network import Trunk
 
 _BLOCKS = (128, 64, 32)  # weights that share a scale
@@ -86,7 +86,9 @@ def _architecture(graph: onnx.GraphProto, parameters: dict[str, np.ndarray]) -> 
         for node in graph.node
         if node.op_type == "Constant" and node.name.startswith("/blocks/")
     ]
+    gates = [node for node in graph.node if node.op_type == "Conv" and "along_time" in node.name]
     return Architecture(
+        look_ahead=2 * GATE_REACH - helper.get_node_attr_value(gates[0], "pads")[0] if gates else GATE_REACH,
         width=len(parameters["project.bias"]),
         dilations=tuple(int(values[-1]) for values in constants if values.shape == (4,)),
         channels=len(parameters.get("spectral.0.bias", ())),

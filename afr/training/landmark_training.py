@@ -10,6 +10,7 @@ from afr.acoustic.weights import FRAMES
 from afr.phonology.table import SILENCE, FeatureTable
 from afr.phonology.views import PHONE, SEQUENCE, View, feature_classes, landmark_labels, phone_classes, unit_values
 from afr.search.graph import STATES, thirds
+from afr.training.acoustic_training import Targets
 from afr.training.corpus import Corpus
 from afr.training.excerpts import ExcerptSampler
 from afr.training.path_loss import path_loss
@@ -31,7 +32,7 @@ def frame_labels(units: np.ndarray, lengths: np.ndarray, first_segment: int) -> 
     return np.stack([units, states, first_segment + segments], axis=1)
 
 
-class LandmarkTargets:
+class LandmarkTargets(Targets):
     """Ties and priors are counted on excerpts, so that they describe what the network is shown."""
 
     first_speech_class = STATES
@@ -42,7 +43,7 @@ class LandmarkTargets:
         random = np.random.default_rng(0)
         for _ in range(1 + min(_COUNTED_FRAMES, 8 * sampler.frames) // 8192):
             labels = corpus.labels_at(sampler.draw(8192, random).positions)
-            left, right, known = _places(labels)
+            left, right, known = step_places(labels)
             np.add.at(crossings, (left[known], right[known]), 1)
             state_counts += np.bincount(labels[..., STATE].ravel() + 1, minlength=len(state_counts) + 1)[1:]
         values = unit_values(table)
@@ -66,7 +67,7 @@ class LandmarkTargets:
         return labels[..., STATE]
 
     def losses(self, logits: dict[str, torch.Tensor], labels: np.ndarray) -> dict[str, torch.Tensor]:
-        left, right, known = _places(labels)
+        left, right, known = step_places(labels)
         losses = {FRAMES: class_loss(logits[FRAMES], labels[..., STATE])}
         for name, view in self.views.items():
             if name == SEQUENCE:
@@ -77,7 +78,7 @@ class LandmarkTargets:
         return losses
 
 
-def _places(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def step_places(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each step's place in a view's table, and whether it is known."""
     left, right = landmark_labels(labels[..., UNIT], labels[..., SEGMENT])
     known = (right != IGNORED) & (np.roll(right, 1, axis=1) != IGNORED)

@@ -51,6 +51,30 @@ class Moves:
         return self._tree_back(self._starts_back(by_move))
 
 
+class BigramMoves:
+    """The same for classes that stay in each unit and then enter each, with a (units, units) bigram for each row."""
+
+    def __init__(self, bigrams: torch.Tensor) -> None:
+        self._bigrams, self.units = bigrams, bigrams.shape[1]
+        self.classes = torch.arange(2 * self.units, device=bigrams.device)
+
+    def of_sources(self, by_unit: torch.Tensor) -> torch.Tensor:
+        return torch.cat([by_unit, torch.bmm(by_unit.T[:, None], self._bigrams)[:, 0].T])
+
+    def sum_by_source(self, by_move: torch.Tensor) -> torch.Tensor:
+        staying, entering = by_move.chunk(2)
+        return staying + torch.bmm(entering.T[:, None], self._bigrams.mT)[:, 0].T
+
+    def sum_by_target(self, by_move: torch.Tensor) -> torch.Tensor:
+        return torch.add(*by_move.chunk(2))
+
+    def of_target(self, by_unit: torch.Tensor) -> torch.Tensor:
+        return torch.cat([by_unit, by_unit])
+
+    def sum_by_class(self, by_move: torch.Tensor) -> torch.Tensor:
+        return by_move
+
+
 def _ones(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparray:
     return coo_array((np.ones(len(rows), np.float32), (rows, columns)), shape)
 

@@ -1,12 +1,17 @@
 """The one sequence network: a step every 20 ms, residual convolutions in time, and a linear head for each task."""
 
 import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import torch
 from torch import nn
 from torch.nn import functional
 
 from afr.acoustic.cards import GATE_REACH, Architecture
+
+if TYPE_CHECKING:
+    from afr.acoustic.adapted_whisper import AdaptedWhisper
 
 _TYPICAL_INPUT = 2  # subtracted from the filterbanks, to centre them
 
@@ -40,11 +45,13 @@ class _DilatedBlock(nn.Module):
 class _GatedBlock(nn.Module):
     """Each value is let through by a gate of its own, which looks at the steps around it."""
 
-    def __init__(self, width: int, dropout: float) -> None:
+    def __init__(self, width: int, dropout: float, look_ahead: int) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(width)
         self.gates, self.values, self.out = (nn.Linear(width, width) for _ in range(3))
-        self.along_time = nn.Conv2d(width, width, (2 * GATE_REACH + 1, 1), padding=(GATE_REACH, 0), groups=width)
+        behind = 2 * GATE_REACH - look_ahead
+        self.along_time = nn.Conv2d(width, width, (2 * GATE_REACH + 1, 1), padding=(behind, 0), groups=width)
+        self._surplus = behind - look_ahead  # steps that the padding adds at the end
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
@@ -52,6 +59,7 @@ class _GatedBlock(nn.Module):
         # As a picture of (batch, width, steps, 1), the gates stay channels-last in memory, and nothing is copied.
         picture = self.gates(normed).unsqueeze(2).permute(0, 3, 1, 2)
         gates = self.along_time(picture).permute(0, 2, 3, 1).squeeze(2)
+        gates = gates[:, : -self._surplus] if self._surplus else gates
         passed = functional.silu(gates) * self.values(normed)
         if self.training:  # One mask serves a whole row: drawing one for each step would take a third of the time.
             passed = passed * self.dropout(torch.ones_like(passed[:, :1]))
@@ -76,7 +84,7 @@ class Trunk(nn.Module):
         self.project = nn.Linear(inputs, width)
         self.blocks = nn.Sequential(
             *(_DilatedBlock(width, dilation, settings.dropout) for dilation in settings.dilations),
-            *(_GatedBlock(width, settings.dropout) for _ in range(settings.gated_blocks)),
+            *(_GatedBlock(width, settings.dropout, settings.look_ahead) for _ in range(settings.gated_blocks)),
         )
         self.dropout = nn.Dropout(settings.dropout if settings.dilations else 0)
         self.norm = nn.LayerNorm(width)
@@ -90,15 +98,24 @@ class Trunk(nn.Module):
 
 
 class SequenceNetwork(nn.Module):
-    """A trunk, and a linear head of the given size for each name in `heads`."""
+    """A trunk, after an `encoder` if there is one, and `heads` that are given as linear layers or as their sizes."""
 
-    def __init__(self, inputs: int, heads: dict[str, int], settings: Architecture) -> None:
+    def __init__(
+        self,
+        inputs: int,
+        heads: Mapping[str, int | nn.Linear],
+        settings: Architecture,
+        encoder: "AdaptedWhisper | None" = None,
+    ) -> None:
         super().__init__()
-        self.trunk = Trunk(inputs, settings)
+        self.encoder = encoder
+        self.trunk = Trunk(encoder.width if encoder else inputs, settings)
         self.head_names = list(heads)
-        self.heads = nn.ModuleList(nn.Linear(settings.width, size) for size in heads.values())
+        self.heads = nn.ModuleList(
+            nn.Linear(settings.width, own) if isinstance(own, int) else own for own in heads.values()
+        )
 
     def forward(self, x: torch.Tensor) -> dict[str, torch.Tensor]:
         """Return each head's logits, (batch, steps, size)."""
-        hidden = self.trunk(x)
+        hidden = self.trunk(self.encoder(x) if self.encoder else x)
         return {name: head(hidden) for name, head in zip(self.head_names, self.heads)}

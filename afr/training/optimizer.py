@@ -50,5 +50,6 @@ def _orthogonalize(stack: torch.Tensor) -> torch.Tensor:
 def optimizers(network: SequenceNetwork, rate: float, weight_decay: float) -> list[torch.optim.Optimizer]:
     """Return Muon for the trunk's matrices and AdamW for the rest."""
     matrices = [parameter for parameter in network.trunk.parameters() if parameter.ndim == 2]
-    rest = [parameter for parameter in network.parameters() if all(parameter is not matrix for matrix in matrices)]
+    learned = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    rest = [parameter for parameter in learned if all(parameter is not matrix for matrix in matrices)]
     return [Muon(matrices, rate, weight_decay), torch.optim.AdamW(rest, rate, (0.9, 0.98), weight_decay=0.01)]

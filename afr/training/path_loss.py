@@ -9,23 +9,26 @@ from typing import Any
 import numpy as np
 import torch
 
-from afr.training.moves import Moves
+from afr.training.moves import BigramMoves, Moves
 
 _TOLERANCE = 2  # steps by which a boundary may differ from the alignment's
 _LEAST_ODDS = 1e-12  # keeps every unit within float32's reach of the likeliest
 _prepared: dict[tuple[int, torch.device], tuple[np.ndarray, Moves]] = {}
 
 
-def path_loss(logits: torch.Tensor, classes: np.ndarray, units: np.ndarray, crossed: np.ndarray) -> torch.Tensor:
+def path_loss(
+    logits: torch.Tensor, classes: np.ndarray, units: np.ndarray, crossed: np.ndarray, moves: BigramMoves | None = None
+) -> torch.Tensor:
     """Return the mean loss a step for (rows, steps, classes) logits, computed on their device.
 
     `classes` is a view's table. `units` and `crossed` are (rows, steps); a step whose unit is negative is not judged.
+    Any unit may follow any other, unless `moves` weighs the pairs.
     """
     unjudged = torch.tensor(units < 0, device=logits.device)[..., None]
     with torch.autocast(logits.device.type, enabled=False):
         odds = logits.detach().softmax(dim=2, dtype=torch.float32).clamp_(min=_LEAST_ODDS).masked_fill_(unjudged, 1)
         right, columns, right_shares = _right_paths(odds, classes, np.maximum(units, 0), crossed)
-        every, shares = _all_paths(odds, _moves_of(classes, logits.device))
+        every, shares = _all_paths(odds, moves or _moves_of(classes, logits.device))
     gradient = shares.scatter_add_(2, columns, -right_shares).masked_fill_(unjudged, 0)
     return _WithGradient.apply(logits, (every - right).float(), gradient) / units.size
 
@@ -52,7 +55,7 @@ def _moves_of(classes: np.ndarray, device: torch.device) -> Moves:
     return _prepared[key][1]
 
 
-def _all_paths(odds: torch.Tensor, moves: Moves) -> tuple[torch.Tensor, torch.Tensor]:
+def _all_paths(odds: torch.Tensor, moves: Moves | BigramMoves) -> tuple[torch.Tensor, torch.Tensor]:
     """Return the log total of all paths, summed over rows, and each class's share of it, shaped like `odds`."""
     move_odds = [step.T.contiguous().index_select(0, moves.classes) for step in odds.unbind(1)]  # (moves, rows) each
     forward = odds.new_ones(moves.units, len(odds))

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,13 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
 from afr.acoustic.cards import Architecture, FrameTask, FrontEnd
+from afr.acoustic.composed_network import ENCODER
+from afr.acoustic.composition import DESCRIPTORS, PARTS, composed_heads
 from afr.acoustic.network import Network
 from afr.acoustic.weights import FRAMES
 from afr.errors import InputError
 from afr.io.model import ModelFolder
+from afr.phonology.sounds import alphabet
 from afr.phonology.table import SILENCE
 from afr.phonology.views import View
 from afr.search.graph import STATES
@@ -43,6 +47,7 @@ def start_from(
     units: Sequence[str] = (),
     views: Mapping[str, View] | None = None,
     tasks: Mapping[str, FrameTask] | None = None,
+    descriptors: Sequence[str] = (),
 ) -> None:
     """Give `network` a trained network's trunk, and those rows of its heads whose classes mean the same.
 
@@ -50,13 +55,24 @@ def start_from(
     the one that aligns, or the only one. Float weights are read where the model has them, and else the 8-bit ones.
 
     The other arguments say what the classes of `network` mean; without them, only the trunk is taken.
-    A word network gives its `units` (silence, then its table's rows) and its `views`. A frame network gives `tasks`.
+    A word network gives its `units` (silence, then its table's rows) and its `views`. A frame network gives `tasks`,
+    and a composed one its `descriptors`.
     """
     old, folder = _open(source)
     old_trunk = import_trunk(old.weights.trunk)
     _check_shape(network.trunk, old_trunk, old.front_end, source)
     saved = _read_floats(folder / FLOAT_WEIGHTS, old_trunk, old.weights.arrays)
     network.trunk.load_state_dict({name: saved[f"trunk.{name}"] for name in network.trunk.state_dict()})
+    arrays = old.weights.arrays
+    if network.encoder:
+        adapters = {name: saved[ENCODER + name] for name in network.encoder.adapters()}
+        network.encoder.load_state_dict(adapters, strict=False)
+    if old.card.phone_set.composed and descriptors:
+        _take_heads(network, saved, _composed_rows(descriptors, arrays))
+        return
+    if old.card.phone_set.composed:
+        composed, _ = composed_heads(arrays | {name: values.numpy() for name, values in saved.items()}, old.table)
+        saved = {name: torch.tensor(composed[name]) for name in saved}
     old_units = [SILENCE, *old.table.rows] if old.card.phone_set.units else []
     pairs = {
         name: _view_rows(view, units, old.views[name], old_units)
@@ -65,10 +81,24 @@ def start_from(
     }
     if units:
         pairs[FRAMES] = _frame_rows(_unit_states(units), _unit_states(old_units))
-    elif tasks and tasks.keys() <= old.card.tasks.keys():
+    elif tasks and all(name in old.card.tasks and old.card.tasks[name].of_class for name in tasks):
         pairs[FRAMES] = _frame_rows(_task_values(tasks, list(tasks)), _task_values(old.card.tasks, list(tasks)))
+    _take_heads(network, saved, pairs)
+
+
+def _composed_rows(descriptors: Sequence[str], old: Mapping[str, np.ndarray]) -> dict[str, _RowPairs]:
+    pairs = {}
+    for head, (outer, inner) in PARTS.items():
+        new_rows, old_rows = (
+            list(product(range(outer), own, range(inner))) for own in (descriptors, old[DESCRIPTORS].tolist())
+        )
+        pairs[head] = _same_meaning(new_rows, old_rows)
+    return pairs | {name: (rows := np.arange(2 * len(values)), rows) for name, values in alphabet().reported.items()}
+
+
+def _take_heads(network: SequenceNetwork, saved: Mapping[str, torch.Tensor], pairs: Mapping[str, _RowPairs]) -> None:
     for name, head in zip(network.head_names, network.heads):
-        if name in pairs:
+        if name in pairs and f"{name}.weight" in saved:
             for part, values in head.named_parameters():
                 _take_rows(values, saved[f"{name}.{part}"], pairs[name])
 
@@ -99,7 +129,7 @@ def _check_shape(new: Trunk, old: Trunk, front_end: FrontEnd, source: str) -> No
         )
         raise InputError(f"{source}: hears {old.inputs} features, not {new.inputs}; make them with '{remedy}'")
     wanted = old.architecture
-    if replace(new.architecture, dropout=wanted.dropout) != wanted:
+    if replace(new.architecture, dropout=wanted.dropout, encoder=wanted.encoder) != wanted:
         raise InputError(
             f"{source}: has another architecture; set 'network: {{width: {wanted.width}, "
             f"dilations: {list(wanted.dilations)}, channels: {wanted.channels}, "
@@ -112,7 +142,8 @@ def _named_parameters(network: SequenceNetwork) -> dict[str, torch.Tensor]:
     named = network.trunk.state_dict(prefix="trunk.")
     for name, head in zip(network.head_names, network.heads):
         named |= head.state_dict(prefix=f"{name}.")
-    return named
+    adapters = network.encoder.adapters() if network.encoder else {}
+    return named | {ENCODER + name: values for name, values in adapters.items()}
 
 
 def _read_floats(path: Path, trunk: Trunk, heads: dict[str, np.ndarray]) -> dict[str, torch.Tensor]:

@@ -14,7 +14,7 @@ from afr.errors import InputError
 from afr.io.archive import index_script, read_archive
 from afr.phonology.frames import UNLABELLED
 from afr.phonology.table import SILENCE
-from afr.training.acoustic_training import TrainingData
+from afr.training.acoustic_training import Targets, TrainingData
 from afr.training.calibration import with_fitted_temperatures
 from afr.training.corpus import Corpus, Spans
 from afr.training.excerpts import Source
@@ -34,7 +34,7 @@ def stream_labels(labels: Path, set_name: str) -> Iterator[tuple[str, np.ndarray
         yield entries[0][0], np.column_stack([column for _, column in entries])
 
 
-class FrameTargets:
+class FrameTargets(Targets):
     first_speech_class = _SILENT + 1
 
     def __init__(self, corpora: Sequence[MixedCorpus]) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from afr.acoustic.cards import Architecture, FrameTask, FrontEnd, NetworkCard
+from afr.acoustic.composed_network import ENCODER
 from afr.acoustic.encoder import EncoderSettings
 from afr.acoustic.weights import Weights
 from afr.errors import InputError
@@ -77,4 +78,7 @@ def exported(network: SequenceNetwork, inputs: int) -> Weights:
         for name, head in zip(network.head_names, network.heads)
         for part, values in head.named_parameters()
     }
+    if network.encoder:
+        inputs = network.encoder.width
+        heads |= {ENCODER + name: values.detach().numpy() for name, values in network.encoder.adapters().items()}
     return Weights(export_trunk(network.trunk, inputs), heads)

@@ -67,6 +67,9 @@ class TrainingStep(Step):
             metavar=("FEATS", labels, "WEIGHT"),
             help="a further corpus, which is drawn from WEIGHT times as often as the main one",
         )
+        self.add_start_option()
+
+    def add_start_option(self) -> None:
         self.add("--start-from", metavar="MODEL[:NETWORK]", help="a model's folder or name, such as english:deep")
 
     def corpora(self, feats: Path, labels: Path) -> list[MixedCorpus]:
@@ -148,5 +151,6 @@ class TrainingStep(Step):
         settings = super()._settings()
         if "mix" in settings:
             settings["mix"] = [weight for _, _, weight in self.args.mix]
+        if "start_from" in settings:
             settings["start_from"] = self.args.start_from and Path(self.args.start_from).name
         return settings

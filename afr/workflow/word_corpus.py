@@ -56,7 +56,7 @@ def read_word_corpora(
             raise InputError(f"{alignment}: has other phones than {corpora[0].labels}; align both with one table")
         labels = _unit_labels(alignment / set_name / "units.ctm", units)
         train, dev = hold_out(add_utterances(corpus, feats / set_name / "feats.scp", labels))
-        words = _index_words(alignment / set_name / "words.ctm", corpus, train, is_vowel)
+        words = index_words(alignment / set_name / "words.ctm", corpus, train, is_vowel)
         data.train.append(Source(Spans(list(train.values())), words, weight))
         data.dev.append(Source(Spans(list(dev.values())), weight=weight))
         for span in train.values():
@@ -74,7 +74,7 @@ def _unit_labels(path: Path, units: Sequence[str]) -> Iterator[tuple[str, np.nda
         first_segment += len(intervals)
 
 
-def _index_words(path: Path, corpus: Corpus, utterances: dict[str, Span], is_vowel: np.ndarray) -> WordIndex:
+def index_words(path: Path, corpus: Corpus, utterances: dict[str, Span], is_vowel: np.ndarray) -> WordIndex:
     spans = list(utterances.values())
     extent = spans[0][0], spans[-1][1] - 1
     index = WordIndex(corpus.folder, lambda first, end: is_vowel[corpus.read_labels(first, end)[:, UNIT]], extent)

@@ -1,12 +1,4 @@
-# Analyzes, aligns, and is the first to hear every word.
-epochs: 70
+# Analyzes, aligns, and is the first to hear every word. It looks a quarter of a second ahead.
+epochs: 30
 learning_rate: 0.005
-weight_decay: 0.1
-network: {width: 288, channels: 32, spectral_blocks: 3, dilations: [], gated_blocks: 8, dropout: 0.1}
-excerpts: {cut_share: 0.4}
-augment: {band_limit_share: 0.5}
-head_weights: {sequence: 2, phone: 0, manner: 0, place: 0, voicing: 0, frames: 1}
-# Both were chosen by likelihood on the TIMIT sample. Long training leaves the network too sure of new voices, and
-# the dictionary calls devoiced sounds voiced.
-temperature: 1.4
-log_odds: {voicing: {voiceless: 0.6}}
+network: {width: 320, channels: 24, spectral_blocks: 2, dilations: [], gated_blocks: 8, look_ahead: 1, dropout: 0.05}

@@ -149,7 +149,7 @@ diacritics:
   "ː": long
 
 # Finer than the features: half length, creak, and small shifts of the tongue or lips.
-unheard: "ˑ ˀ ˡ ˔ ˕ ˖ ˗ ˭ \u0306 \u0308 \u0318 \u0319 \u031c \u031d \u031e \u031f \u0320 \u0323 \u0328 \u0330 \u0331 \u033a
+unheard: "ᵝ ˑ ˀ ˡ ˔ ˕ ˖ ˗ ˭ \u0306 \u0308 \u0318 \u0319 \u031c \u031d \u031e \u031f \u0320 \u0323 \u0328 \u0330 \u0331 \u033a
   \u033b \u033c \u033d \u0347 \u0348 \u0349 \u0353"
 
 # Stress, tone, syllable edges and links, which belong to no one phone.

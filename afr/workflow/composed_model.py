@@ -1,0 +1,75 @@
+"""Writes a trained composed network as a model for English, and as one for all other languages."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from afr.acoustic.cards import FrameTask, NetworkCard, PhoneSet
+from afr.acoustic.weights import FRAMES, Weights
+from afr.io.model import write_network
+from afr.io.tables import read_feature_table
+from afr.io.text import read_text
+from afr.phonology.inventory import with_units
+from afr.phonology.sounds import alphabet
+from afr.phonology.table import SILENCE, UNIVERSAL, FeatureTable
+from afr.phonology.views import PHONE
+from afr.search.graph import STATES
+from afr.training.calibration import calibrate_own_heads
+from afr.training.composed_training import ComposedSettings, ComposedTargets
+from afr.training.multilingual import Inventory
+from afr.training.network import SequenceNetwork
+from afr.workflow.network import FeatureFolder, exported
+
+_CORE, _ANALYZED = 40, 110  # the commonest units in IPA
+_FIRST_FEATURES = 11  # those that a word network reports too, before the phone
+
+
+def _by_spread(inventory: Inventory) -> list[str]:
+    """Return the units in IPA, those first that are common in many languages."""
+    shares = np.sqrt(inventory.counts / inventory.counts.sum(axis=1, keepdims=True)).sum(axis=0)
+    ranked = [inventory.units[number] for number in np.argsort(-shares, kind="stable")]
+    return [unit for table, unit in ranked if table.names_are_ipa and unit != SILENCE]
+
+
+def _tasks(table: FeatureTable, heads: Sequence[str]) -> dict[str, FrameTask]:
+    units = [SILENCE, *table.rows]
+    phone = FrameTask(
+        [*units[1:], SILENCE], tuple((n - 1) % len(units) for n in range(len(units)) for _ in range(STATES))
+    )
+    features = [(name, FrameTask([*values, SILENCE])) for name, values in alphabet().reported.items() if name in heads]
+    return dict([*features[:_FIRST_FEATURES], (PHONE, phone), *features[_FIRST_FEATURES:]])
+
+
+def write_composed_model(
+    folder: Path,
+    network: SequenceNetwork,
+    targets: ComposedTargets,
+    settings: ComposedSettings,
+    features: FeatureFolder,
+    alignment: Path,
+) -> None:
+    trunk, arrays = exported(network, network.trunk.inputs)
+    arrays = calibrate_own_heads(arrays, alphabet().reported, settings) | targets.arrays()
+    if settings.only_rescores:
+        arrays = {
+            name: array
+            for name, array in arrays.items()
+            if name.partition(".")[0] not in (FRAMES, *alphabet().reported)
+        }
+
+    def card(table: FeatureTable, phone_set: PhoneSet) -> NetworkCard:
+        tasks = {} if settings.only_rescores else _tasks(table, network.head_names)
+        return replace(features.card(settings.network, tasks), phone_set=phone_set)
+
+    rules, inventory = json.loads(read_text(alignment / "rules.json")), targets.inventory
+    heard = [unit for table, unit in inventory.units if not table.names_are_ipa or unit == SILENCE]
+    english = card(read_feature_table(alignment / "table.yaml"), PhoneSet(heard, **rules, composed=True))
+    ranked, bare = _by_spread(inventory), read_feature_table(UNIVERSAL)
+    table = with_units(bare, ranked[:_ANALYZED])
+    phone_set = PhoneSet(list(table.rows), list(bare.rules), rules["max_changes"], True, ranked[:_CORE])
+    write_network(
+        folder, english, Weights(trunk, arrays), alignment / "table.yaml", (card(table, phone_set), UNIVERSAL)
+    )

@@ -1,0 +1,2 @@
+# After a voiced sound, h is voiced too.
+allophones: ["hh -> hv / VOWEL|NASAL|l|r|dx|v|dcl _"]
