@@ -4,7 +4,7 @@
 The output is a model for `afr analyze` and `afr align`, in English and in any other language. tune_decoder.py makes a
 recognizer of it.
 
-example: steps/train_composed_network.py --config conf/network.yaml exp/open/corpora_fbank exp/open/alignment exp/open/network
+example: steps/train_composed_network.py --config conf/network.yaml exp/corpora_fbank exp/alignment exp/network
 """
 
 from functools import partial

@@ -24,23 +24,26 @@ def tune(step: Step) -> None:
     from afr.workflow.tuning import TuningData, tune_decoder
 
     args, settings = step.args, load_settings(DecoderSettings, step.args.config)
-    models = {path.name: read_landmark_model(path) for path in args.models}
+    models = {path.name: read_landmark_model(path, args.language) for path in args.models}
     networks = {path.name: path for path in args.models if isinstance(models[path.name], Network)}
     if args.aligner and args.aligner not in networks:
         raise InputError(f"--aligner: no network is named '{args.aligner}'; there are: {', '.join(networks) or 'none'}")
     aligner = args.aligner or next(reversed(networks), "")
     detector = ModelFolder(args.detector).detector() if args.detector else None
-    tuning = tune_decoder(settings, models, detector, TuningData(args.lexicon, args.dev, args.alignment, args.voices))
+    tuning = tune_decoder(
+        settings, models, detector, TuningData(args.lexicon, args.dev, args.alignment, args.voices, args.language)
+    )
     roles = Roles(analyze=[aligner] if aligner else [], align=aligner, recognize=list(networks))
-    combine_models(step.out, networks, roles, tuning=tuning, detector=args.detector)
+    combine_models(step.out, networks, roles, tuning=tuning, detector=args.detector, language=args.language)
 
 
 if __name__ == "__main__":
     step = Step(__doc__, parallel=True)
     step.add_config()
     step.add("--dev", type=Path, action="append", required=True, help="data directory to tune on; may be repeated")
+    step.add("--language", default="en", help="any other tag tunes composed networks for all languages but English")
     step.add("--aligner", metavar="NAME", help="the network that analyzes and aligns (default: the last)")
-    step.add("--alignment", type=Path, help="the networks' training set, as align_flat_start.py wrote it")
+    step.add("--alignment", type=Path, help="the networks' aligned training set, or a folder of them")
     step.add("--detector", type=Path, help="output of train_speech_detector.py, to hear dev as `afr recognize` will")
     step.add(
         "--voices",

@@ -141,9 +141,9 @@ class ModelFolder:
         )
 
 
-def read_network(folder: Path) -> Network:
+def read_network(folder: Path, language: str = "en") -> Network:
     """Return the network of a model that has only one."""
-    model = ModelFolder(folder)
+    model = ModelFolder(folder, language)
     return model.network(model.only_network())
 
 
@@ -183,13 +183,14 @@ def combine_models(
     *,
     tuning: "Tuning | None" = None,
     detector: Path | None = None,
+    language: str = "en",
 ) -> None:
-    """Write a model that holds copies of some models of one network each, under new names."""
+    """Write a model that holds copies of some models of one network each, as they serve a language, under new names."""
     manifest = Manifest()
     for name, path in networks.items():
-        source = ModelFolder(path)
+        source = ModelFolder(path, language)
         card = source.manifest.networks[source.only_network()]
-        _copy(source.part(card.folder), folder / name, (TRUNK, HEADS, TABLE))
+        _copy(source.part(card.folder), folder / name, (TRUNK, HEADS, card.table))
         manifest.networks[name] = replace(card, folder=name)
         manifest = replace(manifest, language=source.manifest.language)
     if detector and (found := (source := ModelFolder(detector)).manifest.detector):
@@ -198,3 +199,21 @@ def combine_models(
     if tuning:
         write_stamped(folder / DECODER, asdict(tuning))
     write_stamped(folder / MANIFEST, asdict(replace(manifest, roles=roles, decoder=DECODER if tuning else "")))
+
+
+def join_models(folder: Path, english: Path, others: Path) -> None:
+    """Write a model that is one model for English and another for all other languages. They share equal files."""
+    manifest, other = ModelFolder(english).manifest, ModelFolder(others)
+    shutil.copytree(english, folder, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
+    for card in other.manifest.networks.values():
+        source, target = other.part(card.folder), folder / other.part(card.folder).name
+        for name in (TRUNK, HEADS, card.table):
+            if (target / name).exists() and (target / name).read_bytes() != (source / name).read_bytes():
+                raise InputError(f"{source}: differs from the network of that name in {english}; rename one")
+        _copy(source, target, (TRUNK, HEADS, card.table))
+    if decoder := other.manifest.decoder and _OTHER_DECODER:
+        shutil.copyfile(other.part(other.manifest.decoder), folder / decoder)
+    write_stamped(
+        folder / OTHER_LANGUAGES, asdict(replace(other.manifest, decoder=decoder, detector=manifest.detector))
+    )
+    write_stamped(folder / MANIFEST, asdict(replace(manifest, other_languages=OTHER_LANGUAGES)))

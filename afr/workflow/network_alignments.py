@@ -137,7 +137,7 @@ def _without_misfits(path: Sequence[Aligned], misfits: np.ndarray, worst: float,
 def align_utterances(
     model: Path | str, utterances: Sequence[tuple[Utterance, str, StoredEntry]], settings: AlignSettings
 ) -> dict[str, dict[str, list[str]]]:
-    """Return, for each utterance that fits its text, its lines of each file. Each comes with its language and features."""
+    """Return each file's lines for the utterances that fit their text. Each comes with its language and features."""
     found = {}
     for language in sorted({language for _, language, _ in utterances}):
         own = [(utterance, entry) for utterance, tag, entry in utterances if tag == language]

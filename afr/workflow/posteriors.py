@@ -46,5 +46,5 @@ class ArchivedPosteriors:
         return np.pad(hidden[:, self._columns[view]].T, ((0, 0), (0, 1)))
 
 
-def read_landmark_model(folder: Path) -> LandmarkModel:
-    return ArchivedPosteriors(folder) if (folder / "priors.ark").exists() else read_network(folder)
+def read_landmark_model(folder: Path, language: str = "en") -> LandmarkModel:
+    return ArchivedPosteriors(folder) if (folder / "priors.ark").exists() else read_network(folder, language)

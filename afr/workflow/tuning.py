@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,13 +15,15 @@ from afr.decoding.cascade import DecoderSettings
 from afr.decoding.recognizer import Recognizer, Tuning
 from afr.decoding.rejection import Rejection
 from afr.errors import InputError
-from afr.io.datadir import read_ctm, read_data_dir
+from afr.io.datadir import read_ctm, read_data_dir, read_map
 from afr.io.lexicon import read_lexicon
-from afr.records import Lexicon
+from afr.language.tags import is_english
+from afr.records import Lexicon, phones_in
 from afr.search.alignment import NOISE
 from afr.training.decoder_tuning import Example, tune_scorer, tune_systems
 from afr.training.ngrams import count_triples
 from afr.training.rejection_tuning import LONG_LISTS, SHORT_LISTS, TrialSet, tune_rejection
+from afr.workflow.sets import find_sets
 from afr.workflow.words import recording_of, word_numbers
 
 _MOST_FROM_A_SET = 1000
@@ -39,13 +41,20 @@ class TuningData:
     dev: Sequence[Path]
     alignment: Path | None = None
     voices: Sequence[Path] | None = None
+    language: str = "en"
 
 
-def _spoken_words(alignment: Path) -> Iterator[list[str]]:
-    """Yield the phones of each word of an aligned set."""
-    phones = read_ctm(alignment / "phones.ctm")
-    for key, words in read_ctm(alignment / "words.ctm").items():
-        for word in words:
+def _spoken_words(alignment: Path, english: bool) -> Iterator[list[str]]:
+    """Yield the phones of each word of some aligned sets: those in English, or else those in other languages."""
+    for folder in find_sets(alignment, "words.ctm").values():
+        languages = read_map(folder / "utt2lang") if (folder / "utt2lang").exists() else None
+        yield from _words_of_set(folder, lambda key, own=languages: own is None or is_english(own[key]) == english)
+
+
+def _words_of_set(folder: Path, is_wanted: Callable[..., bool]) -> Iterator[list[str]]:
+    phones = read_ctm(folder / "phones.ctm")
+    for key, words in read_ctm(folder / "words.ctm").items():
+        for word in words if is_wanted(key) else ():
             yield [phone.label for phone in phones[key] if word.start < (phone.start + phone.end) / 2 < word.end]
 
 
@@ -77,12 +86,16 @@ def tune_decoder(
     settings: DecoderSettings, models: dict[str, LandmarkModel], detector: SpeechDetector | None, data: TuningData
 ) -> Tuning:
     threadpool_limits(1)  # The matrices are too small to share.
-    spoken = list(_spoken_words(data.alignment)) if data.alignment else []
+    spoken = list(_spoken_words(data.alignment, is_english(data.language))) if data.alignment else []
     if not spoken and any(own.internal_lm_weight and own.internal for own in settings.scorers.values()):
         raise InputError("internal_lm_weight needs --alignment, the speech that the networks were trained on")
-    settings = replace(settings, triples=count_triples(spoken) or settings.triples)
-    knows = next(iter(models.values())).phonology.readings
+    if is_english(data.language):  # The strings of phones in the training languages say little of another's.
+        settings = replace(settings, triples=count_triples(spoken) or settings.triples)
+    knows = next(iter(models.values())).phonology.knows
     lexicon = read_lexicon(data.lexicon, knows=knows)
+    voice_lexicon = read_lexicon(data.voices[1], knows=knows) if data.voices else {}
+    phones = phones_in([*lexicon.values(), *voice_lexicon.values()])
+    models = Recognizer(settings, models, Rejection()).for_phones(phones).models
     decoder = Recognizer(settings, models, Rejection()).decoder(lexicon)
     examples = [example for folder in data.dev for example in _examples(folder, lexicon, detector)]
     for name, scorer in settings.scorers.items():
@@ -96,6 +109,5 @@ def tune_decoder(
     sizes = LONG_LISTS if data.voices else _list_sizes(len(lexicon))
     trial_sets = [TrialSet(decoder, examples, np.zeros(0, int), sizes)]
     if data.voices:
-        folder, voice_lexicon = data.voices
-        trial_sets.append(_voice_trials(folder, read_lexicon(voice_lexicon, knows=knows), recognizer, detector))
+        trial_sets.append(_voice_trials(data.voices[0], voice_lexicon, recognizer, detector))
     return Tuning(settings, tune_rejection(trial_sets, settings, rivals, lambda: recognizer.rivals))
