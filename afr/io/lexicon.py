@@ -1,21 +1,22 @@
-"""Pronunciation lexicons (Kaldi's, CMUdict's and the Montreal Forced Aligner's) and word lists."""
+"""Pronunciation lexicons (Kaldi's, CMUdict's, the Montreal Forced Aligner's and linguists') and word lists."""
 
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from afr.errors import InputError
+from afr.io.ipa_lexicon import IpaLayout, Knows, Symbols
 from afr.io.limits import MAX_WORDS
 from afr.io.sheets import PHONE_HEADERS, SEPARATOR, WORD_HEADERS, content_lines, most, named_columns, sample
 from afr.io.text import read_text, write_lines
 from afr.io.word_list import list_entries
 from afr.language.lexicon import CheckedLexicon
 from afr.language.spelling import fold
+from afr.language.transcription import alternatives
 from afr.phonology.table import IPA_STRESS
 from afr.records import Lexicon
 
-Knows = Callable[[str], object]  # true for a phone symbol that can be used
 _MOST_NAMED = 10
 _SAMPLED_LINES = 2000  # enough to tell a file's layout
 _NUMBER = re.compile(r"(\d*\.?\d+|\d+\.)(e[-+]?\d+)?", re.IGNORECASE)
@@ -69,10 +70,8 @@ def check_lexicon(path: Path, *, knows: Knows | None = None) -> CheckedLexicon:
     return lexicon
 
 
-def _vet(symbols: tuple[str, ...], knows: Knows | None, vetted: set[str]) -> tuple[tuple[str, ...], str]:
+def _vet(symbols: Symbols, knows: Knows | None, vetted: set[str]) -> tuple[Symbols, str]:
     """Return an entry's phones, and what is wrong with them if anything. The good ones join `vetted`."""
-    if symbols[0].startswith("/") and symbols[-1].endswith("/"):
-        symbols = tuple(" ".join(symbols).strip("/").split())
     phones = tuple(symbol for symbol in symbols if symbol not in _BOUNDARIES or (knows and knows(symbol)))
     if unknown := [phone for phone in phones if knows and not knows(phone)]:
         return phones, f"has the unknown phone '{unknown[0]}'"
@@ -80,7 +79,7 @@ def _vet(symbols: tuple[str, ...], knows: Knows | None, vetted: set[str]) -> tup
     return phones, "" if phones else "has no phones"
 
 
-def _entries(text: str, knows: Knows | None) -> Iterator[tuple[int, str, tuple[str, ...]]]:
+def _entries(text: str, knows: Knows | None) -> Iterator[tuple[int, str, Symbols]]:
     """Yield (line number, folded word, phones). The file as a whole shows which separators and columns it has."""
     lines = content_lines(text)
     if table := named_columns(lines, WORD_HEADERS, PHONE_HEADERS):
@@ -89,9 +88,10 @@ def _entries(text: str, knows: Knows | None) -> Iterator[tuple[int, str, tuple[s
     has_cells = most([bool(SEPARATOR.search(line.partition(" # ")[0])) for line in sampled])
     rows = [_fields(line, has_cells) for line in sampled]
     has_probabilities = most([len(row) > 2 and _is_probability(row[1]) for row in rows])
+    ipa = IpaLayout(sampled, rows, has_cells, knows) if knows else None
     started = False
     for number, line in lines:
-        if not (fields := _fields(line, has_cells)):
+        if not (fields := _fields(ipa.tidy(line) if ipa else line, has_cells)):
             continue
         word, phones = _head_word(fields[0]), tuple(fields[1:])
         if not started and word in _HEADERS and phones and phones[0].lower() in _HEADERS:
@@ -99,7 +99,8 @@ def _entries(text: str, knows: Knows | None) -> Iterator[tuple[int, str, tuple[s
         started = True
         if phones and phones[0][0] in "0123456789.":
             phones = _without_probabilities(phones, has_probabilities or bool(knows and not knows(phones[0])))
-        yield number, word, phones
+        for one in alternatives(phones) if phones and (phones[0][0] in "/[" or "~" in phones) else [phones]:
+            yield number, word, ipa.phones(one) if ipa else one
 
 
 def _head_word(field: str) -> str:

@@ -9,7 +9,7 @@ from afr.io.text import numbered_lines
 Lines = list[tuple[int, str]]  # each with its number
 SEPARATOR = re.compile(r"[\t;]|(?<!\d),|,(?!\d{3}\b)")  # not the comma in 1,000
 WORD_HEADERS = ("word", "words", "phrase", "phrases")
-PHONE_HEADERS = ("pronunciation", "pronunciations", "phones", "phonemes")
+PHONE_HEADERS = ("pronunciation", "pronunciations", "phones", "phonemes", "ipa", "transcription")
 _NOT_CONTENT = (";;;", "# ", "## ", "// ", "```", "---", "sep=")
 _MOST_TITLE_LINES = 3
 

@@ -7,24 +7,22 @@ from collections.abc import Iterable
 from afr.errors import InputError
 from afr.language.pronouncer import Pronouncer, Reading
 from afr.language.spelling import without_invisibles
-from afr.phonology.ipa import phones_of
+from afr.language.transcription import phones_in
 from afr.phonology.rules import Phonology
 from afr.records import Lexicon, Pronunciations
 
 _BETWEEN_WORDS = re.compile(r'[\s/\[\]⟦⟧⫽|‖,;?"“”«»…–—↗↘]+|\.\.+')
-_STAND_INS = str.maketrans({"g": "ɡ", ":": "ː", "'": "ˈ", "’": "ʼ"} | dict.fromkeys("()-‿=#", "."))
-
-
-def phones_in(word: str) -> tuple[str, ...]:
-    """Return the phones of a word in IPA, which may have ASCII stand-ins, and marks between its morphemes."""
-    return tuple(phones_of(word.translate(_STAND_INS)))
 
 
 class _Transcriptions:
-    """Holds every text in IPA, so that neither [kæt] nor ka: is taken for an aside."""
+    """Holds any text with letters, so that neither [kæt] nor ka: is taken for an aside."""
 
     def __contains__(self, text: object) -> bool:
-        return True
+        return isinstance(text, str) and _has_letters(text)
+
+
+def _has_letters(text: str) -> bool:
+    return any(unicodedata.category(character) in ("Ll", "Lo", "Lu") for character in text)
 
 
 class IpaPronouncer(Pronouncer):
@@ -37,7 +35,12 @@ class IpaPronouncer(Pronouncer):
 
     def readings(self, text: str) -> list[list[Reading]]:
         words = (word.strip(".!") for word in _BETWEEN_WORDS.split(without_invisibles(text)))
-        return [[(word,)] for word in words if any(unicodedata.category(one) in ("Ll", "Lo", "Lu") for one in word)]
+        return [[(word,)] for word in words if _has_letters(word)]
+
+    def text(self, text: str) -> Pronunciations:
+        if not (found := super().text(text)) and self._faults:
+            raise InputError(f"in the word list, {next(iter(self._faults.values()))}")
+        return found
 
     def _pronounce(self, word: str) -> tuple[Pronunciations, bool]:
         try:
@@ -47,4 +50,4 @@ class IpaPronouncer(Pronouncer):
             return [], False
 
     def _lack(self, word: str) -> str:
-        return self._faults.get(word) or f"the model lacks a phone of '{word}'; respell it"
+        return self._faults.get(word) or f"the model lacks a phone of '{word}'; use the model universal"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from afr.language.spelling import fold
 
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
-_NAME = r"[^\s:：\[\](){}<>]+"
+_NAME = r"[^\s:：，。！？、\[\](){}<>]+"
 _NEVER_SPOKEN = re.compile(
     rf"""(?:^\d+\n)?^[ \t]*{_CLOCK}[ \t]*-->[ \t]*{_CLOCK}.*    # a subtitle's number and times
     | \AWEBVTT\b.*

@@ -12,13 +12,16 @@ from afr.language.spelling import with_apostrophes
 _HAN = re.compile("[\u3005-\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff]")  # Thai, Lao, Burmese, Khmer and kana
 _LONGEST_UNSPACED_WORD = 24
+_WITHIN_WORDS = "׳״՛՜՞"  # Hebrew's and Armenian's, which are punctuation to Unicode
 _SPOKEN_SIGNS = SPOKEN_MARKS + "+=×÷±°"
 # These patterns run over the kinds of a text's characters, as `_kind` gives them.
 _TOKEN = re.compile(
     r"""(?P<unspaced>[HU][HUM]*)
     | (?P<price>\$[ _]?9+(?:[_.,]9+)*)
-    | (?P<number>(?:(?<![^ ])-)?9+(?:_999(?!9)|[.,:]9+)*(?:L[LM]*9*)?)(?P<stop>\.(?=[ ]+L))?
-    | (?P<word>(?:(?<![^ ])'(?=L{1,2}(?![LM])))?L[LM]*(?:['·-]L[LM]*)*9*)
+    | (?P<thousands>9{1,3}(?:[ ]999(?!9))+(?:[.,]9+)?)
+    | (?P<number>(?:(?<![^ ])-)?9+(?:_999(?!9)|[.,:]9+)*(?:'?L[LM]*9*)?)(?P<stop>\.(?=[ ]+L))?
+    | (?P<word>(?:(?<![^ ])(?:'(?=L{1,2}(?![LM']))|L'[ ](?=L)))?    # Dutch 't, and French l' before a space
+      L[LM]*(?:['·-]L[LM]*)*9*)
     | [$+]""",
     re.VERBOSE,
 )
@@ -26,11 +29,14 @@ _ROMAN = re.compile(r"([IVX]{2,}|[IVX](?=e|er|ème))(e|er|ème)?")
 
 
 def _kind(character: str) -> str:
+    """Return L for a letter, H for Han, U for other unspaced letters, M for a mark, 9, $, + for a sign, and so on."""
     category = unicodedata.category(character)
     if category[0] == "L" or _HAN.match(character):
         return "H" if _HAN.match(character) else "U" if _UNSPACED.match(character) else "L"
-    if character in "'-.,:·":
-        return character
+    if character in _WITHIN_WORDS:
+        return "M"
+    if (mark := with_apostrophes(character)) in "'-.,:·":
+        return mark
     if character in "\u00a0\u2009\u202f":  # between thousands
         return "_"
     kinds = {"Mn": "M", "Mc": "M", "Nd": "9", "Sc": "$", "No": "+"}
@@ -39,7 +45,7 @@ def _kind(character: str) -> str:
 
 def readings(text: str, own: Container[str], lower: Callable[[str], str]) -> Iterator[list[Reading]]:
     """Yield the ways to say each token of tidy text. `own` holds the user's words, and `lower` folds a word."""
-    kinds = "".join(map(_kind, with_apostrophes(text)))
+    kinds = "".join(map(_kind, text))
     for token in _TOKEN.finditer(kinds):
         typed = text[token.start() : token.end()]
         if token["unspaced"]:
@@ -47,13 +53,15 @@ def readings(text: str, own: Container[str], lower: Callable[[str], str]) -> Ite
         elif token["price"]:
             sign, amount = typed[0], "".join(typed[1:].split())
             yield [(amount, sign), (sign, amount)]
+        elif token["thousands"]:
+            yield [("".join(typed.split()),), tuple(typed.split())]
         elif token["number"]:
             number = lower("".join(typed.rstrip(".").split()))
             yield [(number,), (number + ".",)] if token["stop"] and number.isdecimal() else [(number,)]
         elif (roman := _ROMAN.fullmatch(typed)) and (value := from_roman(roman[1])):
             yield [(f"{value}{roman[2] or ''}",), (lower(typed),)]
         else:
-            yield from map(_as_it_is, _own_parts(lower(typed), own))
+            yield from map(_as_it_is, _own_parts(lower("".join(typed.split())), own))
 
 
 def _as_it_is(word: str) -> list[Reading]:

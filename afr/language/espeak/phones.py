@@ -17,27 +17,26 @@ _ASCII = str.maketrans(
     | {";": "ʲ"}
 )
 _RETROFLEX = {"ts.": "ʈʂ", "s.": "ʂ", "z.": "ʐ", "r.": "ɽ", "t.": "ʈ", "d.": "ɖ", "n.": "ɳ", "l.": "ɭ"}
-_INDIC = "c=tʃ cʰ=tʃʰ ɟ=dʒ ɟʰ=dʒʰ"
+_SOUTH_ASIAN = ("as", "bn", "gu", "hi", "kn", "kok", "ml", "mr", "ne", "or", "pa", "sd", "te", "ur")
 # Each language's symbols that name the wrong sound. A comma parts two phones.
-_CORRECTIONS = {
+_CORRECTIONS = dict.fromkeys(_SOUTH_ASIAN, "c=tʃ cʰ=tʃʰ ɟ=dʒ ɟʰ=dʒʰ l̩=l ʰχ=h") | {
     "am": "p`=pʼ t`=tʼ k`=kʼ tʃ`=tʃʼ",
     "ar": "s̪=sˤ s̪-=sˤ t̪=tˤ",
-    "as": _INDIC,
     "be": "ɭ=ɫ ɭʲ=lʲ",
-    "bn": f"l̩=l {_INDIC}",
     "cmn": "ph=pʰ th=tʰ kh=kʰ tsh=tsʰ tɕh=tɕʰ ts.h=ʈʂʰ i.=ɨ i̪=ɨ o-=ɤ onɡ=ʊ,ŋ ər=ɚ yu=j,ʊ yi=y",
     "cy": "ø=ə",
+    "da": "ε=ɛ",
     "de": "??=ʊ,ɐ",
     "et": "ɵ=ɤ",
-    "hi": _INDIC,
     "ka": "p=pʼ t=tʼ k=kʼ q=qʼ ts=tsʼ c=tʃʼ tʃ=tʃʰ",
     "ko": "q=ɡ",
     "ky": "oe=ø l-=ɫ",
+    "lb": "ɳ=ŋ ʦ=ts",
     "lt": "l̩=ɫ ɭ=lʲ ɭʲ=lʲ ʂ=sʲ ʂʲ=sʲ",
-    "or": f"l̩=l {_INDIC}",
-    "pa": _INDIC,
     "ru": 'ɭ=ɫ ɭʲ=lʲ y=ɨ u"=ʉ ɪ^=ʲ',
+    "si": "ᵐ=m ⁿ=n ᵑ=ŋ",
     "sv": "sx=ɧ",
+    "uk": "ɭ=ɫ ɭʲ=lʲ y=ɪ",
     "vi": "e-=ɛ y=ɨ yə=ɨə",
     "yue": "b=p p=pʰ d=t t=tʰ ɡ=k k=kʰ z=ts c=tsʰ nɡ=ŋ a=ɐ aa=aː ai=ɐi au=ɐu aai=aːi aau=aːu e=ɛ o=ɔ oi=ɔi oe=œ eo=ɵ "
     "eoi=ɵy yu=y anɡ=ɐ,ŋ aanɡ=aː,ŋ enɡ=ɛ,ŋ inɡ=ɪ,ŋ onɡ=ɔ,ŋ oenɡ=œ,ŋ unɡ=ʊ,ŋ",  # It prints Jyutping.
@@ -64,7 +63,7 @@ def phones_in(printed: str, language: str) -> tuple[str, ...]:
 def _phones_of_symbol(printed: str, language: str) -> tuple[str, ...]:
     corrections = dict(pair.split("=") for pair in _CORRECTIONS.get(language, "").split())
     if (symbol := _PROSODY.sub("", printed)) not in corrections:
-        symbol = re.sub(r"^(\w\W?[ʰᵝ]?)\1$", r"\1ː", symbol)  # Doubling is length.
+        symbol = re.sub(r"^(.+)\1$", r"\1ː", symbol)  # Doubling is length.
     short, length = (symbol[:-1], "ː") if symbol.endswith(("ː", ":")) else (symbol, "")
     symbol = corrections.get(short, _RETROFLEX.get(short, short)) + length
     parts = (re.sub(r"([ʲː])\1+", r"\1", part.translate(_ASCII).replace(".", "")) for part in symbol.split(","))

@@ -19,7 +19,13 @@ from afr.phonology.rules import Phonology
 from afr.records import Lexicon, Pronunciations
 
 _DOTLESS_I = {"az", "tr"}
-_LOOK_ALIKES = {"cv": str.maketrans("ăĕçÿ", "ӑӗҫӳ")}  # Latin letters that are typed for Cyrillic ones
+# Spellings that espeak-ng misreads, and what it is given in their place.
+_RESPELLINGS = {
+    "cv": {"ă": "ӑ", "ĕ": "ӗ", "ç": "ҫ", "ÿ": "ӳ"},  # Latin letters for Cyrillic ones
+    "fr": {r"(?<=\d)e$": "ème", "^1re$": "1ère", r"(?<=\d)h(?=\d|$)": " heures "},
+    "he": {"[\u0591-\u05c7״]": ""},  # vowel points
+    "hy": {"[՛՜՞]": ""},
+}
 _LIAISON = {"fr": re.compile("[dgnprstxz]$")}
 _MISREAD_WORDS: dict[str, Lexicon] = {"ru": {"к": [("k",)], "ж": [("ʃ",)], "б": [("p",)]}, "uk": {"з": [("z",)]}}
 _NEXT_NUMBER, _NEXT_LETTER = "1", "x"  # Every voice can read these, and French "un" begins with a vowel.
@@ -59,6 +65,9 @@ class EspeakPronouncer(Pronouncer):
             raise InputError(f"'{text}' of the word list is not in the lexicon, and {self._why_no_voice}")
         return found
 
+    def _lack(self, word: str) -> str:
+        return f"cannot pronounce '{word}'; give it with --lexicon"
+
     def _lower(self, typed: str) -> str:
         usual = fold(typed)
         native = fold(typed.replace("I", "ı")) if language_of(self.tag) in _DOTLESS_I else usual
@@ -81,6 +90,12 @@ class EspeakPronouncer(Pronouncer):
         return kept[word], False
 
 
+def _respelled(text: str, language: str) -> str:
+    for pattern, replacement in _RESPELLINGS.get(language, {}).items():
+        text = re.sub(pattern, replacement, text)
+    return with_apostrophes(text)
+
+
 def _in_context(word: str, language: str) -> str | None:
     """Return what to put after a word that espeak-ng says otherwise in a sentence than alone."""
     if word.endswith(".") and word[:-1].isdecimal():  # an ordinal
@@ -93,7 +108,7 @@ def _pronunciations(voice: Voice, words: Iterable[str]) -> Lexicon:
     language = voice.language
     contexts = {word: _in_context(word, language) for word in sorted(words)}
     texts = [*contexts, _NEXT_NUMBER, _NEXT_LETTER, *(f"{word} {after}" for word, after in contexts.items() if after)]
-    spelled = [with_apostrophes(text).translate(_LOOK_ALIKES.get(language, {})) for text in texts]
+    spelled = [_respelled(text, language) for text in texts]
     printed = dict(zip(texts, transcribe(voice, spelled), strict=True))
     found = Lexicon()
     for word, after in contexts.items():
