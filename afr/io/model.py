@@ -76,11 +76,13 @@ def default_model(language: str) -> str:
 def find_manifest(model: str | Path) -> Path:
     """Return the file that describes a shipped model, given its name, or the model in a folder."""
     shipped = [path.parent.name for path in sorted(SHIPPED.glob(f"*/{MANIFEST}"))]
+    if model == UNIVERSAL_MODEL:  # It shares the English model's networks.
+        return SHIPPED / DEFAULT_MODEL / OTHER_LANGUAGES
     folder = SHIPPED / model if model in shipped else Path(model)
     for name in (MANIFEST, *OLD_CARDS):
         if os.path.isfile(folder / name):
             return folder / name
-    raise InputError(f"{model}: not a model; give {' or '.join(shipped)}, or a folder such as exp/demo/fast")
+    raise InputError(f"{model}: not a model; give {', '.join([*shipped, UNIVERSAL_MODEL])}, or a folder such as exp/demo/fast")
 
 
 class ModelFolder:
@@ -88,7 +90,7 @@ class ModelFolder:
 
     def __init__(self, model: str | Path, language: str = "en") -> None:
         path = find_manifest(model)
-        self.path, self._is_old = path.parent.absolute(), path.name != MANIFEST
+        self.path, self._is_old = path.parent.absolute(), path.name in OLD_CARDS
         self.manifest: Manifest = convert(
             Manifest, old_manifest(path) if self._is_old else read_stamped(path), str(path)
         )

@@ -1,6 +1,5 @@
 """Relates a table's units to IPA, and extends a table by the phones that a text needs."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -53,7 +52,6 @@ def ipa_of(table: FeatureTable, unit: str) -> str:
 
 def unit_name(table: FeatureTable, unit: str) -> str:
     """Return the name that a unit in IPA has in a table, or would have."""
-    unit = unicodedata.normalize("NFC", unit)
     if table.names_are_ipa:
         return unit
     return next((name for name, own in table.ipa.items() if own[0] == unit), _FOREIGN + unit + _FOREIGN)

@@ -94,7 +94,7 @@ def _name(letters: str, values: list[str]) -> str:
     first_letter = next(letter for letter, sound in table.letters.items() if sound == plain)
     changes = table.changed(plain, values) - plain
     marks = {value: marks[0] for marks, value in table.content["diacritics"].items() if value in changes}
-    return letters[:-1] + first_letter + "".join(marks.values())
+    return unicodedata.normalize("NFC", letters[:-1] + first_letter + "".join(marks.values()))
 
 
 def _closure(stop: _Segment, values: list[str]) -> str:

@@ -45,7 +45,7 @@ class _Searchers(NamedTuple):
 @PerJob
 def _load(decoding: SubwordDecoding) -> tuple[Network, Lexicon]:
     network = read_network(decoding.network)
-    return network, read_lexicon(decoding.lexicon, knows=network.phonology.readings) if decoding.lexicon else {}
+    return network, read_lexicon(decoding.lexicon, knows=network.phonology.knows) if decoding.lexicon else {}
 
 
 @PerJob

@@ -143,7 +143,7 @@ diacritics:
   "˞": rhotic
   "ʼ": ejective
   "ʲ ᶣ": palatalized
-  "ˠ ˤ ˁ \u0334": velarized
+  "ˠ ˤ ˁ ʶ \u0334": velarized
   "ʷ \u0339": rounded
   "ʰ ʱ \u0324": aspirated
   "ː": long
@@ -162,7 +162,7 @@ variants:
   ɿ: ɨ, ʅ: ɨ, ᴀ: a, "\u035c": "\u0361"}
 
 # Brief sounds that are written on their neighbour, as in ᵐb.
-superscripts: {ᵐ: m, ⁿ: n, ᶯ: ɳ, ᶮ: ɲ, ᵑ: ŋ, ᶬ: ɱ, ᶰ: ɴ, ᵊ: ə, ˣ: x, ˢ: s}
+superscripts: {ᵐ: m, ⁿ: n, ᶯ: ɳ, ᶮ: ɲ, ᵑ: ŋ, ᶬ: ɱ, ᶰ: ɴ, ᵊ: ə, ˣ: x, ˢ: s, ᵡ: χ, ᵇ: b, ᵈ: d, ᶢ: ɡ, ᵏ: k}
 
 # One phone even without a tie bar.
 pairs: ts dz tʃ dʒ tɕ dʑ ʈʂ ɖʐ tʂ dʐ tɬ dɮ aɪ aʊ eɪ oʊ ɔɪ əʊ
