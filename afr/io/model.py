@@ -82,7 +82,9 @@ def find_manifest(model: str | Path) -> Path:
     for name in (MANIFEST, *OLD_CARDS):
         if os.path.isfile(folder / name):
             return folder / name
-    raise InputError(f"{model}: not a model; give {', '.join([*shipped, UNIVERSAL_MODEL])}, or a folder such as exp/demo/fast")
+    raise InputError(
+        f"{model}: not a model; give {', '.join([*shipped, UNIVERSAL_MODEL])}, or a folder such as exp/demo/fast"
+    )
 
 
 class ModelFolder:

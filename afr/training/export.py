@@ -5,13 +5,14 @@ import logging
 import math
 import re
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
 
-from afr.acoustic.cards import GATE_REACH, Architecture
+from afr.acoustic.cards import Architecture
 from afr.training.network import Trunk
 
 _BLOCKS = (128, 64, 32)  # weights that share a scale
@@ -49,12 +50,15 @@ def _quantize(model: onnx.ModelProto, width: int) -> onnx.ModelProto:
     return quantizer.model.model
 
 
-def import_trunk(exported: bytes) -> Trunk:
-    """Return the trunk that `export_trunk` was given, but for the rounding of its matrices and without dropout."""
+def import_trunk(exported: bytes, architecture: Architecture | None = None) -> Trunk:
+    """Return the trunk that `export_trunk` was given, but for the rounding of its matrices and without dropout.
+
+    The older formats of model record no `architecture`, which is then read off the graph.
+    """
     graph = onnx.load_from_string(exported).graph
     parameters = _parameters(graph)
     inputs = graph.input[0].type.tensor_type.shape.dim[2].dim_value
-    trunk = Trunk(inputs, _architecture(graph, parameters))
+    trunk = Trunk(inputs, replace(architecture, dropout=0) if architecture else _architecture(graph, parameters))
     trunk.load_state_dict({name: torch.tensor(parameters[name]) for name in trunk.state_dict()})
     return trunk
 
@@ -86,9 +90,7 @@ def _architecture(graph: onnx.GraphProto, parameters: dict[str, np.ndarray]) -> 
         for node in graph.node
         if node.op_type == "Constant" and node.name.startswith("/blocks/")
     ]
-    gates = [node for node in graph.node if node.op_type == "Conv" and "along_time" in node.name]
     return Architecture(
-        look_ahead=2 * GATE_REACH - helper.get_node_attr_value(gates[0], "pads")[0] if gates else GATE_REACH,
         width=len(parameters["project.bias"]),
         dilations=tuple(int(values[-1]) for values in constants if values.shape == (4,)),
         channels=len(parameters.get("spectral.0.bias", ())),

@@ -55,15 +55,15 @@ class BigramMoves:
     """The same for classes that stay in each unit and then enter each, with a (units, units) bigram for each row."""
 
     def __init__(self, bigrams: torch.Tensor) -> None:
-        self._bigrams, self.units = bigrams, bigrams.shape[1]
+        self._bigrams, self._backwards, self.units = bigrams, bigrams.mT.contiguous(), bigrams.shape[1]
         self.classes = torch.arange(2 * self.units, device=bigrams.device)
 
     def of_sources(self, by_unit: torch.Tensor) -> torch.Tensor:
-        return torch.cat([by_unit, torch.bmm(by_unit.T[:, None], self._bigrams)[:, 0].T])
+        return torch.cat([by_unit, _times(by_unit, self._bigrams)])
 
     def sum_by_source(self, by_move: torch.Tensor) -> torch.Tensor:
         staying, entering = by_move.chunk(2)
-        return staying + torch.bmm(entering.T[:, None], self._bigrams.mT)[:, 0].T
+        return staying + _times(entering, self._backwards)
 
     def sum_by_target(self, by_move: torch.Tensor) -> torch.Tensor:
         return torch.add(*by_move.chunk(2))
@@ -73,6 +73,11 @@ class BigramMoves:
 
     def sum_by_class(self, by_move: torch.Tensor) -> torch.Tensor:
         return by_move
+
+
+def _times(columns: torch.Tensor, matrices: torch.Tensor) -> torch.Tensor:
+    """Multiply each column of (units, rows) by its row's matrix."""
+    return torch.bmm(columns.T.contiguous()[:, None], matrices)[:, 0].T
 
 
 def _ones(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparray:
