@@ -68,7 +68,14 @@ class AdaptedWhisper(nn.Module):
         ):
             raise InputError(f"{settings.model}: is no Whisper with the layers {list(settings.layers)}")
         sizes = {"encoder_layers": max(settings.layers), "decoder_layers": 0}
-        whole = load_part(transformers.WhisperModel, settings.model, [WEIGHTS], use_safetensors=True, **sizes)
+        whole = load_part(
+            transformers.WhisperModel,
+            settings.model,
+            [WEIGHTS],
+            use_safetensors=True,
+            attn_implementation="eager",
+            **sizes,
+        )
         self.whisper = whole.encoder.float().requires_grad_(False)
         self._layers, self.width = settings.layers, len(settings.layers) * config.d_model
         self.bins = _Adapted(_to_whisper_bins(spectral, config.num_mel_bins), settings.rank)

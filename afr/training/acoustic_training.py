@@ -122,9 +122,11 @@ def train_network(
             logits = module(inputs)
         return weighted_loss(logits, batch)
 
+    epoch_frames = settings.epoch_frames or sampler.frames
+
     def measure() -> DevScore:
         losses, decisions, classes = [], [], []
-        frames = min(dev_sampler.frames, _MOST_DEV_FRAMES, int(_MOST_DEV_SHARE * sampler.frames))
+        frames = min(dev_sampler.frames, _MOST_DEV_FRAMES, int(_MOST_DEV_SHARE * epoch_frames))
         for number in range(1 + frames // settings.batch_frames):
             batch = draw(dev_sampler, number)
             rows, spoken = _interpolate(batch, device), batch.spoken.to(device)
@@ -140,5 +142,5 @@ def train_network(
             score if settings.head_weights.get(FRAMES, 1) else score._replace(labels=0)
         )  # An idle head tells nothing.
 
-    count = max(sampler.frames // settings.batch_frames, 1)
+    count = max(epoch_frames // settings.batch_frames, 1)
     return fit(network, Objective(count, batches, loss, measure), settings, run, "network")

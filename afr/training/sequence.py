@@ -22,11 +22,12 @@ _UPDATES_TO_BEAT_CHANCE = 100
 
 @dataclass(frozen=True)
 class SequenceSettings:
-    """An epoch draws as many frames as the corpus has. `head_weights` weigh the heads' losses: 1 unless given,
-    and a view with 0 is left out. `batches_per_update` is rounded up to a multiple of the number of processes.
+    """An epoch draws `epoch_frames`, or else as many as the corpus has. `head_weights` weigh the heads' losses: 1 unless
+    given, and a view with 0 is left out. `batches_per_update` is rounded up to a multiple of the number of processes.
     """
 
     epochs: int = 20
+    epoch_frames: int | None = None
     batch_frames: int = 8192
     batches_per_update: int = 1
     learning_rate: float = 0.003

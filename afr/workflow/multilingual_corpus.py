@@ -18,15 +18,15 @@ from afr.language.tags import is_english
 from afr.phonology.table import SILENCE, UNIVERSAL
 from afr.search.alignment import NOISE
 from afr.training.acoustic_training import TrainingData
-from afr.training.corpus import Corpus, Spans, hold_out
+from afr.training.corpus import Corpus, Span, Spans, hold_out
 from afr.training.excerpts import Source
-from afr.training.landmark_training import IGNORED
+from afr.training.landmark_training import IGNORED, UNIT
 from afr.training.multilingual import PADDING_LABELS, Inventory
 from afr.workflow.network import FeatureFolder, add_utterances
 from afr.workflow.sets import find_sets
 from afr.workflow.word_corpus import index_words
 
-_MOST_NOISE = 720_000  # frames
+_MOST_NOISE, _KEPT_SILENCE = 720_000, 35  # frames
 _FEWEST = 3  # times that a language must have a unit, for it to be more than a slip
 
 
@@ -88,6 +88,17 @@ def _read_noises(feats: Path) -> np.ndarray:
     return np.concatenate(pieces)
 
 
+def _without_long_silence(corpus: Corpus, span: Span) -> Span:
+    """People who record themselves leave seconds of it at each end."""
+    first, end = span
+    sound = np.flatnonzero(corpus.read_labels(first, end)[:, UNIT])
+    return (
+        (max(first + sound[0] - _KEPT_SILENCE, first), min(first + sound[-1] + _KEPT_SILENCE, end))
+        if len(sound)
+        else span
+    )
+
+
 def read_multilingual_corpus(
     feats: Path,
     alignment: Path,
@@ -108,7 +119,7 @@ def read_multilingual_corpus(
     data = TrainingData(corpus, features.spectral, [], [], _read_noises(noises) if noises else None)
     for name, path in folders.items():
         train, dev = hold_out(add_utterances(corpus, feats / name / "feats.scp", _labels(path, inventory, numbers)))
-        spans = Spans(list(train.values()))
+        spans = Spans([_without_long_silence(corpus, span) for span in train.values()])
         weight = weights[name] if weights else spans.frames
         data.train.append(Source(spans, index_words(path / "words.ctm", corpus, train, inventory.is_vowel), weight))
         data.dev.append(Source(Spans(list(dev.values())), weight=weight))
