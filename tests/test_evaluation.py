@@ -47,7 +47,7 @@ def test_a_cut_word_takes_some_pause_and_none_of_its_neighbours():
 
 
 def test_closures_join_their_releases_in_ipa():
-    assert arpabet_as_ipa(["tcl", "ch", "ay", "kcl", "tcl", "t", "y", "b"]) == ["t͡ʃ", "aɪ", "k", "t", "j", "b"]
+    assert arpabet_as_ipa(["tcl", "ch", "ay", "kcl", "tcl", "t", "y", "b"]) == ["t͡ʃ", "a", "k", "t", "j", "b"]
 
 
 def test_boundaries_are_each_start_and_the_last_end():

@@ -30,15 +30,15 @@ from local.evaluation.systems import ALL_CALLS, OLD_CALLS, Answer
 IN_TRAINING = ("ben", "ces", "ell", "eus")
 POOLS = (ALL, "dev half", "test half", "not in training", "in training")
 _VOWELS, _NASAL = "iyɨʉɯuɪʏʊeøɘɵɤoəɛœɜɞʌɔæɐaɶɑɒ", "\u0303"
-_ARPABET = """aa:ɑ ae:æ ah:ʌ ao:ɔ aw:aʊ ax:ə axr:ə˞ ay:aɪ ch:t͡ʃ dh:ð dx:ɾ eh:ɛ el:l̩ em:m̩ en:n̩ er:ɜ˞ ey:eɪ hh:h hv:ɦ ih:ɪ
-ix:ɨ iy:i jh:d͡ʒ ng:ŋ nx:ɾ̃ ow:oʊ oy:ɔɪ q:ʔ r:ɹ sh:ʃ th:θ uh:ʊ uw:u ux:ʉ y:j zh:ʒ"""
+_ARPABET = """aa:ɑ ae:æ ah:ʌ ao:ɔ aw:a ax:ə axr:ə˞ ay:a ch:t͡ʃ dh:ð dx:ɾ eh:ɛ el:l̩ em:m̩ en:n̩ er:ɜ˞ ey:e hh:h hv:ɦ ih:ɪ
+ix:ɨ iy:i jh:d͡ʒ ng:ŋ nx:ɾ̃ ow:o oy:ɔ q:ʔ r:ɹ sh:ʃ th:θ uh:ʊ uw:u ux:ʉ y:j zh:ʒ"""
 _IPA_OF = dict(pair.split(":") for pair in _ARPABET.split())
 _AFFRICATE_OF = {"tcl": "ch", "dcl": "jh"}
 _FOR_PANPHON = str.maketrans({"g": "ɡ", "ɚ": "ə˞", "ɝ": "ɜ˞"})  # It would pass over these letters.
 
 
 def arpabet_as_ipa(labels: Sequence[str]) -> list[str]:
-    """A closure and its release are one stop, and so is either alone."""
+    """A closure and its release are one stop, and so is either alone. PanPhon would count a diphthong as two."""
     phones = [
         label.removesuffix("cl")
         for label, following in zip(labels, [*labels[1:], ""])
