@@ -94,7 +94,7 @@ def evaluate(step: Step) -> None:
     for name, measure in measures.items():
         answered = _read_answers(name, tasks[name])
         for group, metric, estimate, n in measure.score(answered):
-            numbers = (round(number, 2) for number in (estimate.value, estimate.low, estimate.high))
+            numbers = (round(number, 4) for number in (estimate.value, estimate.low, estimate.high))
             rows.append(
                 (args.name or args.peer or Path(args.system).name, args.split, name, group, metric, *numbers, n)
             )

@@ -123,7 +123,7 @@ def test_a_model_is_measured_and_reported(words, tmp_path):
     assert "choose from words_open" in run(*call, "--split=dev", "--measures=words_rhyme", "out", status=1).stderr
     run(*call, "--measures=words_open", tmp_path / "run")
     [(_, row)] = read_table(tmp_path / "run/results.tsv", COLUMNS)
-    assert (row["system"], row["value"], row["n"]) == ("english", "33.33", "3")
+    assert (row["system"], row["value"], row["n"]) == ("english", "33.3333", "3")
     run("local/report_evaluation.py", tmp_path / "run", tmp_path / "report")
     assert "| Test words, % wrong | 33.3 (0.0 to 100.0) of 3 |" in (tmp_path / "report/RESULTS.md").read_text()
 
