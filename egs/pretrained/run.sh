@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Trains the English model that ships in the package.
+# Trains the models that ship in the package: english, universal and accurate.
 #
 #   run.sh --data PATH --sources DIR [--sound-font FILE] [--install true] [--stage N] [--stop-stage N]
 #          [--work-dir DIR] [--conf-dir DIR] [--nj N] [--cmd CMD] [--device cpu|cuda]
 #
-# PATH is laid out as for egs/phonebook/run.sh --corpus open; its dev words tune the decoder. DIR holds what the speech
-# detector learns from and what rejection is tuned on; docs/model-card.md lists its folders. The model goes to
-# WORK/exp/open/english and, with --install true, replaces afr/pretrained/english.
+# PATH is laid out as for egs/phonebook/run.sh --corpus open. DIR holds the corpora that conf/corpora.yaml lists, and
+# the sets to tune and measure on; docs/model-card.md names its folders. The models go to WORK/exp/open and, with
+# --install true, replace those in afr/pretrained.
 # shellcheck disable=SC2034
 set -euo pipefail
 
@@ -18,64 +18,116 @@ sources='' sound_font=/usr/share/sounds/sf2/FluidR3_GM.sf2 path_options="sources
 . "$recipe/utils/recipe.sh"
 [ -n "$sources" ] || usage_error "--sources is needed"
 cmudict=$AFR_ROOT/afr/language/english/data/cmudict.dict.gz
+prepared=data/$corpus/evaluation
+sets=$prepared/sets
 
-if stage 0 "prepare the corpus at 16 kHz, with stress in the lexicon"; then
+# compose NAME ALIGNMENT [OPTIONS...]: trains a network with the shared settings and then NAME's.
+compose() {
+  configured composed "$steps/train_composed_network.py" --config "$conf_dir/$1.yaml" --device "$device" \
+    --noises "$exp/noise_fbank" "${@:3}" "$exp/speech_fbank" "$exp/$2" "$exp/$1"
+}
+
+# tune MODEL NETWORKS...: tunes a decoder for English and one for other languages, and joins them in one model.
+tune() {
+  local shared=(--detector "$exp/detector" --alignment "$exp/second_alignment")
+  configured "$1_decoder" "$steps/tune_decoder.py" "${shared[@]}" \
+    --dev "$sets/dev" --dev "$exp/rough_dev" --dev "$prepared/children/dev" \
+    --voices "$prepared/commands/dev" "$prepared/commands/lexicon.txt" \
+    "$prepared/children/lexicon.txt" "${@:2}" "$exp/$1_in_english"
+  configured "$1_decoder" "$steps/tune_decoder.py" --config "$conf_dir/other_languages.yaml" --language mul \
+    "${shared[@]}" --dev "$prepared/languages/dev" \
+    --voices "$prepared/languages/voices" "$prepared/languages/lexicon.txt" \
+    "$prepared/languages/lexicon.txt" "${@:2}" "$exp/$1_in_others"
+  "$steps/join_models.py" "$exp/$1"_in_{english,others} "$exp/$1"
+}
+
+if stage 0 "prepare the corpora, and transcribe the English that has no text"; then
   "$local/prepare_words.py" "${jobs[@]}" --rate 16000 --lexicon "$cmudict" open "$link" "$sets"
+  for list in corpora other_corpora; do
+    "$local/prepare_corpora.py" "$conf_dir/$list.yaml" "$sources" "data/$corpus/$list"
+  done
+  "$steps/transcribe.py" "${jobs[@]}" --device "$device" "data/$corpus/corpora" "data/$corpus/speech"
 fi
 
 if stage 1 "features"; then
   configured mfcc "$steps/make_feats.py" --sets train "$sets" "$exp/mfcc"
   "$steps/process_feats.py" "$sets" "$exp/mfcc" "$exp/mfcc_cmn"
   configured fbank "$steps/make_feats.py" --sets train "$sets" "$exp/fbank"
-  "$steps/perturb_data.py" --rate 16000 "$sets/dev" "$exp/rough_dev"
+  configured fbank "$steps/make_feats.py" "data/$corpus/speech" "$exp/speech_fbank"
+  configured fbank "$steps/make_feats.py" "data/$corpus/other_corpora/noises" "$exp/noise_fbank"
 fi
 
-if stage 2 "align from a flat start"; then
+if stage 2 "train English seed networks, from a flat start"; then
   configured align "$steps/align_flat_start.py" --device "$device" --lexicon "$sets/lexicon.txt" \
     "$sets" "$exp/mfcc_cmn" "$exp/alignment"
+  configured seed "$steps/train_word_network.py" --device "$device" "$exp/fbank" "$exp/alignment" "$exp/seed"
 fi
 
-if stage 3 "train the networks"; then
-  for name in network deep mild; do
-    configured $name "$steps/train_word_network.py" --device "$device" "$exp/fbank" "$exp/alignment" "$exp/$name"
-  done
+if stage 3 "align every language with the seed, and again with a first composed network"; then
+  configured realign "$steps/align_with_network.py" "$exp/seed" "data/$corpus/speech" "$exp"/{speech_fbank,first_alignment}
+  compose first first_alignment --start-from "$exp/seed"
+  configured realign "$steps/align_with_network.py" "$exp/first" "data/$corpus/speech" "$exp"/{speech_fbank,second_alignment}
 fi
 
-if stage 4 "train the letter-to-sound model"; then
+if stage 4 "train the networks"; then
+  compose network second_alignment
+  compose large second_alignment
+  compose whisper second_alignment
+fi
+
+if stage 5 "train the letter-to-sound model"; then
   configured speller "$steps/train_speller.py" --device "$device" "$cmudict" "$exp/speller"
 fi
 
-if stage 5 "train the speech detector"; then
-  "$local/prepare_sounds.py" "$link/mini_librispeech" "$sources" "$sound_font" data/$corpus/sounds
+if stage 6 "train the speech detector"; then
+  "$local/prepare_sounds.py" "$link/mini_librispeech" "$sources" "$sound_font" "data/$corpus/sounds"
   for kind in speech other; do
-    configured fbank "$steps/make_feats.py" data/$corpus/sounds/$kind "$exp/${kind}_fbank"
+    configured fbank "$steps/make_feats.py" "data/$corpus/sounds/$kind" "$exp/detector_${kind}_fbank"
   done
-  "$steps/label_speech.py" "${jobs[@]}" "$exp/network" "$exp/speech_fbank" "$exp/speech_labels"
-  configured detector "$steps/train_speech_detector.py" "$exp"/{speech_fbank,speech_labels,other_fbank,detector}
+  "$steps/label_speech.py" "${jobs[@]}" "$exp"/{seed,detector_speech_fbank,speech_labels}
+  configured detector "$steps/train_speech_detector.py" \
+    "$exp"/{detector_speech_fbank,speech_labels,detector_other_fbank,detector}
 fi
 
-if stage 6 "tune the decoder and its rejection"; then
-  commands=data/$corpus/commands
-  "$local/prepare_commands.py" "$sources/speech_commands" "$sets/vocabulary.txt" $commands
-  configured decoder "$steps/tune_decoder.py" --dev "$sets/dev" --dev "$exp/rough_dev" \
-    --voices $commands/dev $commands/lexicon.txt --detector "$exp/detector" --alignment "$exp/alignment/train" \
-    "$sets/vocabulary.txt" "$exp"/{mild,deep,network} "$exp/english"
+if stage 7 "prepare the sets to tune and measure on"; then
+  "$steps/perturb_data.py" --rate 16000 "$sets/dev" "$exp/rough_dev"
+  "$local/prepare_commands.py" --noises "$sources/esc10" "$sources/speech_commands" "$sets/vocabulary.txt" \
+    "$prepared/commands"
+  "$local/prepare_children.py" "${jobs[@]}" --model "$exp/seed" "$sources/speechocean762" "$sets/vocabulary.txt" \
+    "$prepared/children"
+  "$local/prepare_accents.py" "$sources/kde" "$sets/vocabulary.txt" "$prepared/accents"
+  "$local/prepare_languages.py" --noises "$prepared/commands/dev" "$link/languages" "$prepared/languages"
+  "$local/prepare_arabic.py" "$sources/arabic_commands" "$prepared/languages/lexicon.txt" "$prepared/arabic"
+  "$local/prepare_timit.py" "${jobs[@]}" --rate 16000 "$link/timit_sample" "$prepared/timit"
+  "$local/prepare_stp.py" "${jobs[@]}" "$link/stp-train-ws96-i.tar.gz" "$prepared/stp"
 fi
 
-if [ "$install" = true ] && stage 7 "install the model in the package"; then
+if stage 8 "tune the decoders and their rejection"; then
+  tune english "$exp"/{large,network}
+  tune accurate "$exp"/{large,whisper}
+fi
+
+if [ "$install" = true ] && stage 9 "install the models in the package"; then
+  for model in english accurate; do
+    rm -rf "${AFR_ROOT:?}/afr/pretrained/$model"
+    mkdir "$AFR_ROOT/afr/pretrained/$model"
+    cp -R "$exp/$model"/* "$AFR_ROOT/afr/pretrained/$model"
+  done
   english=$AFR_ROOT/afr/language/english/data
-  cp -R "$exp/english"/* "$AFR_ROOT/afr/pretrained/english"
   cp "$exp/speller"/{g2p.json,trunk.onnx,heads.npz} "$english/g2p"
   cut -d ' ' -f 2- "$sets/train/text" | tr ' ' '\n' | LC_ALL=C sort | uniq -c | LC_ALL=C sort -s -k 1,1nr |
     awk '{print $2}' >"$english/common_words.txt"
 fi
 
-if stage 8 "measure the model on other voices and untidy input"; then
-  "$local/prepare_timit.py" "${jobs[@]}" --rate 16000 "$link/timit_sample" data/$corpus/timit
-  "$local/prepare_stp.py" "${jobs[@]}" "$link/stp-train-ws96-i.tar.gz" data/$corpus/stp
-  "$local/evaluate_model.py" "${jobs[@]}" --command "egs/pretrained/$quoted_call" --notes "$recipe/method.md" \
-    --speech data/$corpus/timit --speech data/$corpus/stp/test --rhymes "$link/rhyme" \
-    "$exp/english" data/$corpus/commands "$sources/esc10" "$exp/evaluation"
-  [ "$install" = false ] || cp "$exp/evaluation/RESULTS.md" "$recipe"
-  cat "$exp/evaluation/RESULTS.md"
+if stage 10 "measure the models"; then
+  # measure NAME MODEL MEASURES [OPTIONS...]
+  runs=()
+  measure() {
+    "$local/evaluate_model.py" "${jobs[@]}" --measures "$3" "${@:4}" "$exp/$2" "$link" "$prepared" "$exp/evaluation/$1"
+    runs+=("$exp/evaluation/$1")
+  }
+  "$local/report_evaluation.py" --command "egs/pretrained/$quoted_call" --notes "$recipe/method.md" "${runs[@]}" \
+    "$exp/report"
+  [ "$install" = false ] || cp "$exp/report/RESULTS.md" "$recipe"
+  cat "$exp/report/RESULTS.md"
 fi

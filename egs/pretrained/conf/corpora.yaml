@@ -4,7 +4,7 @@
 # English
 librispeech: {reader: librispeech, folder: librispeech}
 cv_english_labelled: {reader: common_voice, folder: cv_english}
-cv_english_unlabelled: {reader: common_voice, folder: cv_english, part: unlabelled}  # for steps/transcribe.py
+cv_english_transcribed: {reader: common_voice, folder: cv_english, part: unlabelled}  # Whisper gives these their text
 speechocean762: {reader: speechocean762, folder: speechocean762, part: train}
 an4: {reader: an4, folder: an4, part: train}
 

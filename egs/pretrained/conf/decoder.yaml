@@ -1,9 +1,0 @@
-scorers:
-  detailed: {model: network, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 1,
-    internal_lm_weight: 0.3}
-  deep: {model: deep, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 1,
-    internal_lm_weight: 0.3}
-  mild: {model: mild, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 1,
-    internal_lm_weight: 0.3}
-systems:
-  english: [{scorers: detailed, cohort: 10, beam: 9, stop_at: 0.995}, {scorers: deep mild}]
