@@ -6,17 +6,21 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from afr.acoustic.cards import NetworkCard
-from afr.acoustic.composition import composed_heads
+from afr.acoustic.composition import THIRDS, composed_heads
 from afr.acoustic.network import Network
 from afr.acoustic.weights import FRAMES, Weights, log_softmax
 from afr.errors import InputError
+from afr.phonology import ipa
 from afr.phonology.inventory import needed_units, unit_name, with_units
 from afr.phonology.table import FeatureTable
 from afr.phonology.views import PHONE, SEQUENCE
 
 ENCODER = "encoder."  # before the names of an adapted encoder's arrays
+_LONGEST_CLOSURE = 12  # frames
+_UNRELEASED = 0.1  # the odds of a closure without a release
 
 
 class ComposedNetwork(Network):
@@ -62,11 +66,32 @@ class ComposedNetwork(Network):
         """The padding counts too: a sound that a tight cut took away is heard there, if at all."""
         return log_softmax(self._runner.logits(hidden, view), axis=0)
 
+    def _as_whole_stops(self, states: np.ndarray) -> np.ndarray:
+        """Give each closure's probability to the release that follows, if one does: in IPA, a stop is one phone."""
+        units = states.reshape(len(states), -1, THIRDS).sum(axis=2)
+        closures, releases = self._stop_parts
+        ahead = sliding_window_view(
+            np.pad(units[:, releases], ((0, _LONGEST_CLOSURE), (0, 0))), _LONGEST_CLOSURE + 1, 0
+        )
+        shares = ahead.max(axis=2)
+        closed = units[:, closures].sum(axis=1, keepdims=True)
+        total = shares.sum(axis=1, keepdims=True) + _UNRELEASED * closed + 1e-9
+        units[:, releases] += closed * shares / total
+        units[:, closures] *= _UNRELEASED * closed / total
+        return np.repeat(units / THIRDS, THIRDS, axis=1)
+
+    @cached_property
+    def _stop_parts(self) -> tuple[list[int], list[int]]:
+        sounds = {number: ipa.sounds_of(unit)[0] for number, unit in enumerate(self.table.rows, 1)}
+        releases = [number for number, sound in sounds.items() if not sound.isdisjoint(("burst", "affricate"))]
+        return sorted(self.phonology.closures), releases
+
     def task_posteriors(self, hidden: Iterable[np.ndarray], frames: int) -> Iterator[dict[str, np.ndarray]]:
         """A feature's own head tells its values apart, and the units tell speech from silence."""
         tasks = self.card.tasks
         for chunk, own in self._own_frames(hidden, frames):
-            phones = self._summed(tasks[PHONE], np.exp(log_softmax(self._runner.frame_logits(chunk, FRAMES)[own])))
+            states = np.exp(log_softmax(self._runner.frame_logits(chunk, FRAMES)[own]))
+            phones = self._summed(tasks[PHONE], self._as_whole_stops(states) if self.table.names_are_ipa else states)
             silence, found = phones[:, -1:], {}
             for name in tasks.keys() - {PHONE}:
                 values = np.exp(log_softmax(self._runner.frame_logits(chunk, name)[own]))

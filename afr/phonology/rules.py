@@ -14,6 +14,7 @@ import numpy as np
 
 from afr.errors import InputError
 from afr.phonology.inventory import ipa_units, nearest_unit, own_phones, unit_name
+from afr.phonology.ipa import sounds_of
 from afr.phonology.table import SILENCE, FeatureTable
 
 _FIRST_CODE = 0x100  # the character of unit 0; no character from here on is special in a regular expression
@@ -62,6 +63,10 @@ class Phonology:
         self.releases = {self.units.index(release) for _, release in stops}
         self.closures |= {self.units.index(unit) for unit in table.classes.get("CLOSURE", ()) if unit in table.rows}
         self.releases |= {self.units.index(unit) for unit in table.classes.get("RELEASE", ()) if unit in table.rows}
+        # English keeps no voice bar at the start of an utterance, but many languages do.
+        self.silent_closures = {
+            unit for unit in self.closures if not table.names_are_ipa or "voiceless" in sounds_of(self.units[unit])[0]
+        }
         self.vowels = {number for number, unit in enumerate(self.units) if unit in table.classes.get("VOWEL", ())}
         self._trained = trained
         self._max_changes = max_changes

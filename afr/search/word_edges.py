@@ -21,7 +21,7 @@ def as_transcribed(path: Sequence[Aligned], spectra: np.ndarray, phonology: Phon
     manners = [None, *(row[0] for row in phonology.table.rows.values()), None]
     closed = {manners[unit] for unit in phonology.closures}
     stops = {unit for unit, manner in enumerate(manners) if manner in closed}
-    path = _share_closures(sharpen(path, spectra, phonology.closures), phonology, stops)
+    path = _share_closures(sharpen(path, spectra, phonology.silent_closures), phonology, stops)
     path, loudness = sharpen(path, spectra, ()), decibels(spectra)
     settled = path[:1]
     for one in path[1:]:

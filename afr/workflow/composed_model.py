@@ -12,7 +12,7 @@ from afr.acoustic.weights import FRAMES, Weights
 from afr.io.model import write_network
 from afr.io.tables import read_feature_table
 from afr.io.text import read_text
-from afr.phonology.inventory import with_units
+from afr.phonology.inventory import nearest_unit, with_units
 from afr.phonology.sounds import alphabet
 from afr.phonology.table import SILENCE, UNIVERSAL, FeatureTable
 from afr.phonology.views import PHONE
@@ -34,13 +34,17 @@ def _by_spread(inventory: Inventory) -> list[str]:
     return [unit for table, unit in ranked if table.names_are_ipa and unit != SILENCE]
 
 
+def _phone_task(table: FeatureTable) -> FrameTask:
+    """In IPA, a closure alone has the name of its stop."""
+    closures = table.classes["CLOSURE"] if table.names_are_ipa else ()
+    phones = [*(unit for unit in table.rows if unit not in closures), SILENCE]
+    names = [nearest_unit(table, unit[0], phones[:-1]) if unit in closures else unit for unit in [SILENCE, *table.rows]]
+    return FrameTask(phones, tuple(phones.index(name) for name in names for _ in range(STATES)))
+
+
 def _tasks(table: FeatureTable, heads: Sequence[str]) -> dict[str, FrameTask]:
-    units = [SILENCE, *table.rows]
-    phone = FrameTask(
-        [*units[1:], SILENCE], tuple((n - 1) % len(units) for n in range(len(units)) for _ in range(STATES))
-    )
     features = [(name, FrameTask([*values, SILENCE])) for name, values in alphabet().reported.items() if name in heads]
-    return dict([*features[:_FIRST_FEATURES], (PHONE, phone), *features[_FIRST_FEATURES:]])
+    return dict([*features[:_FIRST_FEATURES], (PHONE, _phone_task(table)), *features[_FIRST_FEATURES:]])
 
 
 def write_composed_model(

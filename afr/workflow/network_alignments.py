@@ -113,7 +113,7 @@ class LanguageAligner:
         in_words = np.repeat([one.word != GAP for one in path], [one.length for one in path])
         if misfits[in_words].mean() > self._settings.worst_utterance:
             return {}
-        path = sharpen(path, network_input(relative_to_level(features)), self.phonology.closures)
+        path = sharpen(path, network_input(relative_to_level(features)), self.phonology.silent_closures)
         path = list(_without_misfits(path, misfits, self._settings.worst_word, noise))
         spoken = [one for one in path if one.unit != noise]
         renamed = [replace(one, unit=unit) for one, unit in zip(path, self._rename([one.unit for one in path]))]
