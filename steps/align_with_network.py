@@ -58,6 +58,9 @@ def align(step: Step) -> None:
         for file in FILES if found else ():
             write_lines(step.out / name / file, (line for own in found.values() for line in own[file]))
     shutil.rmtree(step.out / "results")
+    for name, folder in find_sets(args.rest_from, "units.ctm").items() if args.rest_from else ():
+        if name not in sets:
+            shutil.copytree(folder, step.out / name, dirs_exist_ok=True)
     shutil.copyfile(model.part(card.folder) / card.table, step.out / "table.yaml")
     rules = {"rules": card.phone_set.rules, "max_changes": card.phone_set.max_changes}
     write_lines(step.out / "rules.json", [json.dumps(rules)])
@@ -67,6 +70,7 @@ if __name__ == "__main__":
     step = Step(__doc__, parallel=True)
     step.add_config()
     step.add("--sets", help="names of the sets to align (default: all)")
+    step.add("--rest-from", type=Path, help="an earlier output, whose other sets are copied")
     step.add("model", type=Path, help="a model that aligns English, and that hears the features")
     step.add("data", type=Path, help="data directory with transcripts, or a folder of them")
     step.add("feats", type=Path, help="their filterbanks")

@@ -15,6 +15,7 @@ DETECTOR_INPUT_REACH = max(_LAGS)
 DIGITAL_SILENCE = -16.0
 
 _SURE, _POSSIBLE = 0.8, 0.15  # Speech starts from frames that are sure, and spreads through those that are possible.
+_ONE_WORD, _DOUBTFUL = 250, 0.25  # frames, and a probability
 _STEADY = 2  # frames on either side over which speech must hold a level; a click does not
 _TOO_LOUD = 10 * DECIBEL  # above the speech nearby
 _TREBLE = -15 * DECIBEL
@@ -50,8 +51,10 @@ def runs_of(marked: np.ndarray) -> np.ndarray:
 
 def speech_frames(probabilities: np.ndarray) -> np.ndarray:
     speech = np.zeros(len(probabilities), np.bool_)
+    # A brief recording may be one word that is mostly hiss and bursts, with nothing surer to start from.
+    is_one_doubtful_word = len(probabilities) < _ONE_WORD and probabilities.max(initial=0) <= _SURE
     for first, end in runs_of(probabilities > _POSSIBLE):
-        speech[first:end] = probabilities[first:end].max() > _SURE
+        speech[first:end] = probabilities[first:end].max() > (_DOUBTFUL if is_one_doubtful_word else _SURE)
     return speech
 
 

@@ -1,4 +1,4 @@
-"""Puts the edges of words where transcribers put them, following TIMIT's conventions."""
+"""Puts the edges of words where transcribers put them: as in TIMIT for English, and as in VoxAngeles for IPA."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,14 +14,18 @@ _SHORTEST = 3  # frames that a trimmed sound keeps, and that a gap needs
 _GAP_DEPTH = 14.0  # decibels below the sound before it
 _FAINT = -29.0  # decibels from the loudest speech nearby
 _LONGEST_TAIL = 5  # frames
+_ABOVE_THE_PAUSE, _DIED_AWAY = 7.0, -36.0  # decibels, above a pause's noise and from the loudest speech nearby
+_LONGEST_DECAY, _INITIAL_CLOSURE = 6, 1  # frames
 
 
 def as_transcribed(path: Sequence[Aligned], spectra: np.ndarray, phonology: Phonology) -> list[Aligned]:
     """`spectra` is the network's input, one row a frame."""
+    if phonology.table.names_are_ipa:
+        return _as_in_field_recordings(path, spectra, phonology)
     manners = [None, *(row[0] for row in phonology.table.rows.values()), None]
     closed = {manners[unit] for unit in phonology.closures}
     stops = {unit for unit, manner in enumerate(manners) if manner in closed}
-    path = _share_closures(sharpen(path, spectra, phonology.silent_closures), phonology, stops)
+    path = _share_closures(sharpen(path, spectra, phonology.closures), phonology, stops)
     path, loudness = sharpen(path, spectra, ()), decibels(spectra)
     settled = path[:1]
     for one in path[1:]:
@@ -36,6 +40,26 @@ def as_transcribed(path: Sequence[Aligned], spectra: np.ndarray, phonology: Phon
                 end = _start_of_gap(loudness, last)
         settled[-1] = replace(last, end=end)
         settled += [Aligned(GAP, 0, end, first)] * (end < first) + [replace(one, first=first)]
+    return settled
+
+
+def _as_in_field_recordings(path: Sequence[Aligned], spectra: np.ndarray, phonology: Phonology) -> list[Aligned]:
+    """A word lasts until its sound has died away, and a stop after a pause has a brief closure."""
+    settled, loudness = sharpen(path, spectra, phonology.silent_closures), decibels(spectra)
+    for index, pause in enumerate(settled):
+        if pause.unit:
+            continue
+        first, end = pause.first, pause.end
+        audible = np.percentile(loudness[first:end], 25) + _ABOVE_THE_PAUSE
+        if index:
+            last = min(first + _LONGEST_DECAY, end - 1 - _INITIAL_CLOSURE)
+            while first < last and loudness[first] > max(audible, _DIED_AWAY):
+                first += 1
+            settled[index - 1] = replace(settled[index - 1], end=first)
+        if index + 1 < len(settled) and settled[index + 1].unit in phonology.releases:
+            end = max(end - _INITIAL_CLOSURE, first + 1)
+            settled[index + 1] = replace(settled[index + 1], first=end)
+        settled[index] = replace(pause, first=first, end=end)
     return settled
 
 
