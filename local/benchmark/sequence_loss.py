@@ -21,7 +21,7 @@ from afr.training.network import SequenceNetwork
 from afr.training.optimizer import optimizers
 from afr.training.path_loss import path_loss
 
-SETTINGS = Path(__file__).resolve().parents[2] / "egs/pretrained/conf/network.yaml"
+SETTINGS = Path(__file__).resolve().parents[2] / "egs/pretrained/conf/seed.yaml"
 ROWS, STEPS, BINS = 64, 64, 52  # a batch of 8,192 frames
 CROSSINGS, ENOUGH_CROSSINGS, MANNERS = 400_000, 60, 9  # about what the recipe counts, to tie rare pairs
 

@@ -1,4 +1,4 @@
-# Analyzes, aligns, and is the first to hear every word.
+# Hears English alone. It gives the other corpora their first alignment, and the composed networks their first weights.
 epochs: 70
 learning_rate: 0.005
 weight_decay: 0.1
