@@ -13,6 +13,7 @@ from pathlib import Path
 from afr.errors import InputError
 from afr.io.settings import load_settings
 from afr.workflow.one_job import as_one_job
+from afr.workflow.options import positive
 from afr.workflow.step import Step
 
 
@@ -31,7 +32,10 @@ def tune(step: Step) -> None:
     aligner = args.aligner or next(reversed(networks), "")
     detector = ModelFolder(args.detector).detector() if args.detector else None
     tuning = tune_decoder(
-        settings, models, detector, TuningData(args.lexicon, args.dev, args.alignment, args.voices, args.language)
+        settings,
+        models,
+        detector,
+        TuningData(args.lexicon, args.dev, args.alignment, args.voices, args.language, args.most),
     )
     roles = Roles(analyze=[aligner] if aligner else [], align=aligner, recognize=list(networks))
     combine_models(step.out, networks, roles, tuning=tuning, detector=args.detector, language=args.language)
@@ -42,6 +46,9 @@ if __name__ == "__main__":
     step.add_config()
     step.add("--dev", type=Path, action="append", required=True, help="data directory to tune on; may be repeated")
     step.add("--language", default="en", help="any other tag tunes composed networks for all languages but English")
+    step.add(
+        "--most", type=positive, default=1000, help="recordings from each --dev, and a quarter of those from --voices"
+    )
     step.add("--aligner", metavar="NAME", help="the network that analyzes and aligns (default: the last)")
     step.add("--alignment", type=Path, help="the networks' aligned training set, or a folder of them")
     step.add("--detector", type=Path, help="output of train_speech_detector.py, to hear dev as `afr recognize` will")

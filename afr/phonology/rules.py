@@ -79,7 +79,12 @@ class Phonology:
         ]
         self._readings: dict[str, list[str]] = {}
         self.variants = lru_cache(50_000)(self._variants)
-        self.identity = (repr(table), tuple(rules), max_changes, trained and tuple(trained))  # equal if variants are
+        self.identity = (
+            repr(table),
+            tuple(rules),
+            max_changes,
+            trained and frozenset(trained),
+        )  # equal if variants are
 
     def _pattern(self, tokens: str, rule: str) -> str:
         codes = self._codes | {"#": "\n" + self._codes[SILENCE]}  # A word ends at a pause too.

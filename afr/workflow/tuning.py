@@ -1,6 +1,5 @@
 """Tunes a word decoder on data directories: its scorers, then its stages, then its rejection."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +14,7 @@ from afr.decoding.cascade import DecoderSettings
 from afr.decoding.recognizer import Recognizer, Tuning
 from afr.decoding.rejection import Rejection
 from afr.errors import InputError
-from afr.io.datadir import read_ctm, read_data_dir, read_map
+from afr.io.datadir import Utterance, read_ctm, read_data_dir, read_map
 from afr.io.lexicon import read_lexicon
 from afr.language.tags import is_english
 from afr.records import Lexicon, phones_in
@@ -26,7 +25,7 @@ from afr.training.rejection_tuning import LONG_LISTS, SHORT_LISTS, TrialSet, tun
 from afr.workflow.sets import find_sets
 from afr.workflow.words import recording_of, word_numbers
 
-_MOST_FROM_A_SET = 1000
+_VOICES_PER_DEV = 4  # thresholds need more recordings than weights do
 _RIVALS = 4000
 
 
@@ -42,6 +41,7 @@ class TuningData:
     alignment: Path | None = None
     voices: Sequence[Path] | None = None
     language: str = "en"
+    most: int = 1000
 
 
 def _spoken_words(alignment: Path, english: bool) -> Iterator[list[str]]:
@@ -58,17 +58,22 @@ def _words_of_set(folder: Path, is_wanted: Callable[..., bool]) -> Iterator[list
             yield [phone.label for phone in phones[key] if word.start < (phone.start + phone.end) / 2 < word.end]
 
 
-def _examples(folder: Path, lexicon: Lexicon, detector: SpeechDetector | None) -> Iterator[Example]:
+def _evenly(folder: Path, most: int) -> list[Utterance]:
     utterances = read_data_dir(folder)
-    stride = math.ceil(len(utterances) / _MOST_FROM_A_SET)
-    utterances = utterances[::stride]
+    return [utterances[place] for place in np.unique(np.arange(most) * len(utterances) // most)]
+
+
+def _examples(folder: Path, most: int, lexicon: Lexicon, detector: SpeechDetector | None) -> Iterator[Example]:
+    utterances = _evenly(folder, most)
     recordings = (recording_of(utterance, folder.name, detector) for utterance in utterances)
     return zip(recordings, word_numbers(utterances, lexicon, folder))
 
 
-def _voice_trials(folder: Path, lexicon: Lexicon, recognizer: Recognizer, detector: SpeechDetector | None) -> TrialSet:
+def _voice_trials(
+    folder: Path, most: int, lexicon: Lexicon, recognizer: Recognizer, detector: SpeechDetector | None
+) -> TrialSet:
     """A recording without a transcript is a noise."""
-    utterances = read_data_dir(folder)
+    utterances = _evenly(folder, _VOICES_PER_DEV * most)
     said = [utterance for utterance in utterances if utterance.text]
     truths = dict(zip((utterance.key for utterance in said), word_numbers(said, lexicon, folder)))
     examples = ((recording_of(u, folder.name, detector), truths.get(u.key)) for u in utterances)
@@ -97,7 +102,7 @@ def tune_decoder(
     phones = phones_in([*lexicon.values(), *voice_lexicon.values()])
     models = Recognizer(settings, models, Rejection()).for_phones(phones).models
     decoder = Recognizer(settings, models, Rejection()).decoder(lexicon)
-    examples = [example for folder in data.dev for example in _examples(folder, lexicon, detector)]
+    examples = [example for folder in data.dev for example in _examples(folder, data.most, lexicon, detector)]
     for name, scorer in settings.scorers.items():
         if scorer.model in models:
             tune_scorer(decoder, name, examples)
@@ -109,5 +114,5 @@ def tune_decoder(
     sizes = LONG_LISTS if data.voices else _list_sizes(len(lexicon))
     trial_sets = [TrialSet(decoder, examples, np.zeros(0, int), sizes)]
     if data.voices:
-        trial_sets.append(_voice_trials(data.voices[0], voice_lexicon, recognizer, detector))
+        trial_sets.append(_voice_trials(data.voices[0], data.most, voice_lexicon, recognizer, detector))
     return Tuning(settings, tune_rejection(trial_sets, settings, rivals, lambda: recognizer.rivals))
