@@ -31,18 +31,19 @@ def test_an_unheard_phone_is_the_sum_of_features_heard_in_others():
     ]
 
 
-@pytest.mark.parametrize("head", PARTS)
-def test_a_model_composes_the_heads_that_training_used(head):
+def test_a_model_composes_the_heads_that_training_used():
     torch.manual_seed(0)
     table = with_units(read_feature_table(UNIVERSAL), ["ũ", "i"])
     units = ["sil", *table.rows]
-    layer = ComposedHead(5, PARTS[head], composition(table, units, NAMES), np.zeros(len(NAMES), np.float32)).eval()
-    arrays = {f"{head}.{name}": values.data.normal_().numpy() for name, values in layer.named_parameters()}
+    matrix, no_dropout = composition(table, units, NAMES), np.zeros(len(NAMES), np.float32)
+    layers = torch.nn.ModuleDict({head: ComposedHead(5, parts, matrix, no_dropout) for head, parts in PARTS.items()})
+    arrays = {name: values.data.normal_().numpy() for name, values in layers.named_parameters()}
     arrays |= {DESCRIPTORS: np.array(NAMES), UNITS: np.array([f"ipa:{unit}" for unit in units[1:]] + ["sil"])}
     composed, _ = composed_heads(arrays | {"frames.log_priors": np.zeros(3 * len(units))}, table)
     hidden = torch.randn(4, 5)
-    found = hidden.numpy() @ composed[f"{head}.weight"].T + composed[f"{head}.bias"]
-    np.testing.assert_allclose(found, layer(hidden).detach(), atol=1e-5)
+    for head, layer in layers.items():
+        found = hidden.numpy() @ composed[f"{head}.weight"].T + composed[f"{head}.bias"]
+        np.testing.assert_allclose(found, layer(hidden).detach(), atol=1e-5)
 
 
 def test_a_bigram_for_each_row_weighs_all_paths_as_the_forward_algorithm_does():
@@ -73,7 +74,7 @@ def test_the_steps_train_a_model_for_two_alphabets_from_transcripts(sentences, w
     settings = tmp_path / "small.yaml"
     settings.write_text(
         "epochs: 12\nbatch_frames: 2048\nlearning_rate: 0.01\nexcerpts: {cut_share: 0.3, lengths: [64]}\n"
-        "network: {width: 64, channels: 8, dilations: [], gated_blocks: 2, look_ahead: 1}\n"
+        "network: {width: 64, channels: 8, dilations: [], gated_blocks: 2}\n"
         "augment: {lost_edge_share: 0.2, gate_share: 0.1, running_level_share: 0.1, real_noise_share: 0.1}"
     )
     data, fbank, alignment, model = (tmp_path / name for name in ("data", "fbank", "alignment", "model"))

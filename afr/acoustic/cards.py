@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from afr.acoustic.encoder import EncoderSettings, load_pretrained
-from afr.errors import InputError
 from afr.features.spectral import SpectralSettings, compute_features
 
 GATE_REACH = 3
@@ -47,8 +46,7 @@ class Architecture:
     """`channels` > 0 starts with convolutions over time and frequency, on two filterbank frames a step.
 
     Two of those shrink the picture, and `spectral_blocks` more follow. Then come a block for each of the `dilations`,
-    and the `gated_blocks`, whose gates see seven steps, `look_ahead` of them in the future. An `encoder` takes the
-    place of the convolutions.
+    and the `gated_blocks`. An `encoder` takes the place of the convolutions.
     """
 
     width: int = 256
@@ -57,18 +55,13 @@ class Architecture:
     spectral_blocks: int = 0
     gated_blocks: int = 0
     dropout: float = 0.0
-    look_ahead: int = GATE_REACH
     encoder: AdapterSettings = field(default_factory=AdapterSettings)
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.look_ahead <= GATE_REACH:
-            raise InputError(f"look_ahead must be from 0 to {GATE_REACH}")
 
     @property
     def reach(self) -> int:
         """The steps on either side that can affect a step."""
         first = _ENCODER_REACH if self.encoder.model else 3 + self.spectral_blocks
-        return first + sum(self.dilations) + (2 * GATE_REACH - self.look_ahead) * self.gated_blocks
+        return first + sum(self.dilations) + GATE_REACH * self.gated_blocks
 
 
 @dataclass(frozen=True)

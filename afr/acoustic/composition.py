@@ -63,13 +63,11 @@ def composed_heads(arrays: Mapping[str, np.ndarray], table: FeatureTable) -> tup
     matrix, composed = composition(table, units, arrays[DESCRIPTORS].tolist()), dict(arrays)
     for head, (outer, inner) in PARTS.items():
         for name in (f"{head}.weight", f"{head}.bias"):
-            if name in arrays:
-                by_unit = matrix @ arrays[name].reshape(outer, matrix.shape[1], -1)
-                composed[name] = by_unit.reshape(outer * len(units) * inner, *arrays[name].shape[1:])
-    if f"{FRAMES}.bias" in arrays:
-        heard = dict(zip(arrays[UNITS].tolist(), arrays[f"{FRAMES}.log_priors"].reshape(-1, THIRDS)))
-        priors = np.concatenate([heard.get(qualified(table, unit), [_RAREST] * THIRDS) for unit in units])
-        priors[THIRDS:] = np.maximum(priors[THIRDS:], _RAREST)
-        composed[f"{FRAMES}.log_priors"] = priors.astype(np.float32)
-        composed[f"{FRAMES}.bias"] += np.tile(priors, 2)
+            by_unit = matrix @ arrays[name].reshape(outer, matrix.shape[1], -1)
+            composed[name] = by_unit.reshape(outer * len(units) * inner, *arrays[name].shape[1:])
+    heard = dict(zip(arrays[UNITS].tolist(), arrays[f"{FRAMES}.log_priors"].reshape(-1, THIRDS)))
+    priors = np.concatenate([heard.get(qualified(table, unit), [_RAREST] * THIRDS) for unit in units])
+    priors[THIRDS:] = np.maximum(priors[THIRDS:], _RAREST)
+    composed[f"{FRAMES}.log_priors"] = priors.astype(np.float32)
+    composed[f"{FRAMES}.bias"] += np.tile(priors, 2)
     return composed, View(entry_classes(len(units)), np.zeros(2 * len(units), np.float32))

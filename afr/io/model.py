@@ -158,7 +158,7 @@ def write_network(
 
     def write(name: str, own: NetworkCard, table: Path, other_languages: str = "") -> None:
         shutil.copyfile(table, folder / own.table)
-        roles = Roles(analyze=["network"], align="network" if own.phone_set.units else "") if own.tasks else Roles()
+        roles = Roles(analyze=["network"], align="network" if own.phone_set.units else "")
         language = "en" if name == MANIFEST else ANY_LANGUAGE
         manifest = Manifest(language, roles, networks={"network": own}, other_languages=other_languages)
         write_stamped(folder / name, asdict(manifest))

@@ -55,9 +55,8 @@ def calibrate_own_heads(
     """The same for a network in which each feature has a head, and `log_odds` changes only that."""
     arrays = calibrate(arrays, settings.temperature, np.zeros(len(arrays[f"{FRAMES}.bias"]) // 2, np.float32))
     for name, values in features.items():
-        if f"{name}.bias" in arrays:
-            log_odds = np.array([settings.log_odds.get(name, {}).get(value, 0) for value in values], np.float32)
-            arrays = calibrate(arrays, settings.temperature, log_odds, name)
+        log_odds = np.array([settings.log_odds.get(name, {}).get(value, 0) for value in values], np.float32)
+        arrays = calibrate(arrays, settings.temperature, log_odds, name)
     return arrays
 
 

@@ -1,7 +1,6 @@
 """The targets of a composed network: units in many languages, scored through their descriptors, and each feature."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +14,6 @@ from afr.acoustic.composition import (
     UNITS,
     articulatory_descriptors,
     composition,
-    entry_classes,
     qualified,
 )
 from afr.acoustic.weights import FRAMES
@@ -24,16 +22,13 @@ from afr.phonology.views import SEQUENCE
 from afr.search.graph import STATES
 from afr.training.acoustic_training import Targets
 from afr.training.calibration import CalibratedSettings
-from afr.training.landmark_training import IGNORED, STATE, UNIT, step_places
-from afr.training.moves import BigramMoves
+from afr.training.landmark_training import IGNORED, STATE, UNIT
+from afr.training.language_paths import IMPOSSIBLE, LanguagePaths
 from afr.training.multilingual import CONTEXT, LANGUAGE, Inventory, feature_labels
-from afr.training.path_loss import path_loss
 from afr.training.sequence import class_loss
 
 FEATURES = "features"  # the name of the mean loss of the features' own heads
 _ENOUGH = 150  # units that must have a descriptor, for it to be learned
-_BACK_OFF = 0.2  # the share of a bigram that is left to the unigram
-_IMPOSSIBLE = -1e4
 
 
 @dataclass(frozen=True)
@@ -42,13 +37,11 @@ class ComposedSettings(CalibratedSettings):
 
     Without `compose`, each unit has weights of its own, as in a plain softmax. In each batch the share
     `conjunction_dropout` of the conjunctions is left out, as it will be for a sound that training never held.
-    A network that `only_rescores` words is written without the heads that analyze and align.
     """
 
     weights: dict[str, float] | None = None
     compose: bool = True
     conjunction_dropout: float = 0.2
-    only_rescores: bool = False
 
 
 class ComposedHead(nn.Linear):
@@ -95,12 +88,10 @@ class ComposedTargets(Targets):
         self.descriptors = names = _descriptor_names(inventory, settings.compose)
         matrix = np.concatenate([composition(table, [unit], names) for table, unit in inventory.units])
         dropout = np.array([settings.conjunction_dropout * ("+" in name) for name in names], np.float32)
-        self.heads = {
+        composed = {
             name: ComposedHead(settings.network.width, parts, matrix, dropout) for name, parts in PARTS.items()
         }
-        self.heads |= {name: 2 * len(values) for name, values in alphabet().reported.items()}
-        if not settings.head_weights.get(FEATURES, 1):
-            self.heads = {name: self.heads[name] for name in PARTS}
+        self.heads = {**composed, **{name: 2 * len(values) for name, values in alphabet().reported.items()}}
         self._feature_labels = feature_labels(inventory)
 
         self._log_priors = _state_log_priors(inventory)
@@ -108,23 +99,9 @@ class ComposedTargets(Targets):
             [table is own or not number for number, (table, _) in enumerate(inventory.units)]
             for own in inventory.tables
         ]
-        priors = np.where(np.repeat(in_alphabet, STATES, axis=1), self._log_priors, _IMPOSSIBLE)
+        priors = np.where(np.repeat(in_alphabet, STATES, axis=1), self._log_priors, IMPOSSIBLE)
         self._priors_by_language = torch.tensor(priors, dtype=torch.float32, device=device)
-
-        # Each language's units get small numbers of their own, so that the search over all paths stays cheap.
-        members = [np.flatnonzero(np.append(1, counts[1:])) for counts in inventory.counts]
-        size = max(map(len, members))
-        self._classes = entry_classes(size)
-        self._local = np.full((len(members), len(inventory.units) + 1), IGNORED)  # The last is for IGNORED.
-        columns, self._bigrams = np.zeros((len(members), 2, size), np.int64), np.zeros((len(members), size, size))
-        for language, own in enumerate(members):
-            self._local[language, own] = np.arange(len(own))
-            columns[language, :, : len(own)] = own, len(inventory.units) + own
-            self._bigrams[language, : len(own), : len(own)] = _bigram(inventory.pairs[language], own)
-        absent = np.arange(size) >= np.array([len(own) for own in members])[:, None]
-        self._columns = torch.tensor(columns.reshape(len(members), -1), device=device)
-        self._absent = torch.tensor(np.tile(absent, 2), device=device)
-        self._bigram_tensor = torch.tensor(self._bigrams, dtype=torch.float32, device=device)
+        self._paths = LanguagePaths(inventory, device)
 
     def arrays(self) -> dict[str, np.ndarray]:
         """Return what a model keeps beside its heads."""
@@ -137,7 +114,7 @@ class ComposedTargets(Targets):
 
     def frame_classes(self, labels: np.ndarray) -> np.ndarray:
         """A row can run on into an utterance in another language, whose units are then ignored."""
-        known = self._local[_languages(labels)[:, None], labels[..., UNIT]] != IGNORED
+        known = self._paths.local_units(labels, _languages(labels)) != IGNORED
         return np.where(known, labels[..., STATE], IGNORED)
 
     def frame_logits(self, logits: dict[str, torch.Tensor], labels: np.ndarray) -> torch.Tensor:
@@ -146,44 +123,21 @@ class ComposedTargets(Targets):
 
     def losses(self, logits: dict[str, torch.Tensor], labels: np.ndarray) -> dict[str, torch.Tensor]:
         states = self.frame_classes(labels)
-        losses = {SEQUENCE: self._sequence_loss(logits[SEQUENCE], labels)}
+        losses = {SEQUENCE: self._paths.loss(logits[SEQUENCE], labels, _languages(labels))}
         losses[FRAMES] = class_loss(self.frame_logits(logits, labels), states)
         rows = labels[..., CONTEXT] * self._feature_labels.shape[2] + states.clip(0)  # Silence has no features.
         by_feature = [
             class_loss(logits[name], values.ravel()[rows])
             for name, values in zip(alphabet().reported, self._feature_labels)
-            if name in logits
         ]
-        return losses | ({FEATURES: torch.stack(by_feature).mean()} if by_feature else {})
-
-    def _sequence_loss(self, logits: torch.Tensor, labels: np.ndarray) -> torch.Tensor:
-        languages = _languages(labels)[:, None]
-        local = labels.copy()
-        local[..., UNIT] = self._local[languages, labels[..., UNIT]]
-        left, right, known = step_places(local)
-        crossed = (left >= 0) | (np.diff(right, prepend=right[:, :1]) != 0)
-        chosen = torch.tensor(languages, device=self._device)
-        own = logits.gather(2, self._columns[chosen].expand(-1, logits.shape[1], -1))
-        own = own.masked_fill(self._absent[chosen], _IMPOSSIBLE)
-        moves = BigramMoves(self._bigram_tensor[chosen[:, 0]])
-        loss = path_loss(own, self._classes, np.where(known, right, IGNORED), crossed, moves)
-        # All the right paths have the same bigram probability, which changes no gradient.
-        crossings = self._bigrams[languages, np.roll(right, 1, axis=1).clip(0), right.clip(0)][crossed]
-        return loss - float(np.log(crossings).sum()) / right.size
+        return losses | {FEATURES: torch.stack(by_feature).mean()}
 
 
 def _languages(labels: np.ndarray) -> np.ndarray:
-    """Return each row's language: that of the speech nearest to its first quarter, where a cut word lies."""
+    """Return each row's language: that of the speech a third of the way in, where a cut word lies, or the nearest."""
     frames = np.arange(labels.shape[1])
     distances = np.where(labels[..., UNIT] > 0, np.abs(frames - len(frames) // 3), len(frames))
     return labels[np.arange(len(labels)), distances.argmin(axis=1), LANGUAGE]
-
-
-def _bigram(pairs: Counter[tuple[int, int]], units: Sequence[int] | np.ndarray) -> np.ndarray:
-    counts = np.array([[pairs[left, right] for right in units] for left in units], float)
-    unigram = (counts.sum(axis=0) + 1) / (counts.sum() + len(units))
-    smoothed = (counts + 10 * unigram) / (counts.sum(axis=1, keepdims=True) + 10)
-    return (1 - _BACK_OFF) * smoothed + _BACK_OFF * unigram
 
 
 def _state_log_priors(inventory: Inventory) -> np.ndarray:

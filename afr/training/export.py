@@ -5,7 +5,6 @@ import logging
 import math
 import re
 import warnings
-from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -50,15 +49,12 @@ def _quantize(model: onnx.ModelProto, width: int) -> onnx.ModelProto:
     return quantizer.model.model
 
 
-def import_trunk(exported: bytes, architecture: Architecture | None = None) -> Trunk:
-    """Return the trunk that `export_trunk` was given, but for the rounding of its matrices and without dropout.
-
-    The older formats of model record no `architecture`, which is then read off the graph.
-    """
+def import_trunk(exported: bytes) -> Trunk:
+    """Return the trunk that `export_trunk` was given, but for the rounding of its matrices and without dropout."""
     graph = onnx.load_from_string(exported).graph
     parameters = _parameters(graph)
     inputs = graph.input[0].type.tensor_type.shape.dim[2].dim_value
-    trunk = Trunk(inputs, replace(architecture, dropout=0) if architecture else _architecture(graph, parameters))
+    trunk = Trunk(inputs, _architecture(graph, parameters))
     trunk.load_state_dict({name: torch.tensor(parameters[name]) for name in trunk.state_dict()})
     return trunk
 

@@ -53,7 +53,8 @@ class LandmarkTargets(Targets):
         views[SEQUENCE] = View.from_bigram(tables[PHONE], crossings)
         self.views = {name: view for name, view in views.items() if name not in left_out}
         self.frame_log_priors = np.log(state_counts / state_counts.sum()).astype(np.float32)
-        self.heads = {name: len(view.log_priors) for name, view in self.views.items()} | {FRAMES: 2 * STATES * count}
+        sizes = {name: len(view.log_priors) for name, view in self.views.items()}
+        self.heads = {**sizes, FRAMES: 2 * STATES * count}
 
     def arrays(self) -> dict[str, np.ndarray]:
         """Return what a model keeps beside its heads."""

@@ -45,12 +45,11 @@ class _DilatedBlock(nn.Module):
 class _GatedBlock(nn.Module):
     """Each value is let through by a gate of its own, which looks at the steps around it."""
 
-    def __init__(self, width: int, dropout: float, look_ahead: int) -> None:
+    def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(width)
         self.gates, self.values, self.out = (nn.Linear(width, width) for _ in range(3))
         self.along_time = nn.Conv2d(width, width, (2 * GATE_REACH + 1, 1), padding=(GATE_REACH, 0), groups=width)
-        self._delay = GATE_REACH - look_ahead
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
@@ -58,8 +57,6 @@ class _GatedBlock(nn.Module):
         # As a picture of (batch, width, steps, 1), the gates stay channels-last in memory, and nothing is copied.
         picture = self.gates(normed).unsqueeze(2).permute(0, 3, 1, 2)
         gates = self.along_time(picture).permute(0, 2, 3, 1).squeeze(2)
-        if self._delay:  # Uneven padding would do the same, but trains at half the speed.
-            gates = torch.cat([gates[:, : self._delay], gates[:, : -self._delay]], dim=1)
         passed = functional.silu(gates) * self.values(normed)
         if self.training:  # One mask serves a whole row: drawing one for each step would take a third of the time.
             passed = passed * self.dropout(torch.ones_like(passed[:, :1]))
@@ -84,7 +81,7 @@ class Trunk(nn.Module):
         self.project = nn.Linear(inputs, width)
         self.blocks = nn.Sequential(
             *(_DilatedBlock(width, dilation, settings.dropout) for dilation in settings.dilations),
-            *(_GatedBlock(width, settings.dropout, settings.look_ahead) for _ in range(settings.gated_blocks)),
+            *(_GatedBlock(width, settings.dropout) for _ in range(settings.gated_blocks)),
         )
         self.dropout = nn.Dropout(settings.dropout if settings.dilations else 0)
         self.norm = nn.LayerNorm(width)

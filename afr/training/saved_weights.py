@@ -59,7 +59,7 @@ def start_from(
     and a composed one its `descriptors`.
     """
     old, folder = _open(source)
-    old_trunk = import_trunk(old.weights.trunk, old.card.architecture)
+    old_trunk = import_trunk(old.weights.trunk)
     _check_shape(network.trunk, old_trunk, old.front_end, source)
     saved = _read_floats(folder / FLOAT_WEIGHTS, old_trunk, old.weights.arrays)
     network.trunk.load_state_dict({name: saved[f"trunk.{name}"] for name in network.trunk.state_dict()})
@@ -129,7 +129,7 @@ def _check_shape(new: Trunk, old: Trunk, front_end: FrontEnd, source: str) -> No
         )
         raise InputError(f"{source}: hears {old.inputs} features, not {new.inputs}; make them with '{remedy}'")
     wanted = old.architecture
-    if replace(new.architecture, dropout=wanted.dropout) != wanted:
+    if replace(new.architecture, dropout=wanted.dropout, encoder=wanted.encoder) != wanted:
         raise InputError(
             f"{source}: has another architecture; set 'network: {{width: {wanted.width}, "
             f"dilations: {list(wanted.dilations)}, channels: {wanted.channels}, "

@@ -22,8 +22,8 @@ _UPDATES_TO_BEAT_CHANCE = 100
 
 @dataclass(frozen=True)
 class SequenceSettings:
-    """An epoch draws `epoch_frames`, or else as many as the corpus has. `head_weights` weigh the heads' losses: 1 unless
-    given, and a view with 0 is left out. `batches_per_update` is rounded up to a multiple of the number of processes.
+    """An epoch draws `epoch_frames`, or else as many as the corpus has. `head_weights` weigh the heads' losses: 1
+    unless given, and a view with 0 is left out. `batches_per_update` is rounded up to a multiple of the processes.
     """
 
     epochs: int = 20

@@ -1,14 +1,13 @@
 """Writes a trained composed network as a model for English, and as one for all other languages."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from afr.acoustic.cards import FrameTask, NetworkCard, PhoneSet
-from afr.acoustic.weights import FRAMES, Weights
+from afr.acoustic.weights import Weights
 from afr.io.model import write_network
 from afr.io.tables import read_feature_table
 from afr.io.text import read_text
@@ -42,8 +41,8 @@ def _phone_task(table: FeatureTable) -> FrameTask:
     return FrameTask(phones, tuple(phones.index(name) for name in names for _ in range(STATES)))
 
 
-def _tasks(table: FeatureTable, heads: Sequence[str]) -> dict[str, FrameTask]:
-    features = [(name, FrameTask([*values, SILENCE])) for name, values in alphabet().reported.items() if name in heads]
+def _tasks(table: FeatureTable) -> dict[str, FrameTask]:
+    features = [(name, FrameTask([*values, SILENCE])) for name, values in alphabet().reported.items()]
     return dict([*features[:_FIRST_FEATURES], (PHONE, _phone_task(table)), *features[_FIRST_FEATURES:]])
 
 
@@ -57,16 +56,9 @@ def write_composed_model(
 ) -> None:
     trunk, arrays = exported(network, network.trunk.inputs)
     arrays = calibrate_own_heads(arrays, alphabet().reported, settings) | targets.arrays()
-    if settings.only_rescores:
-        arrays = {
-            name: array
-            for name, array in arrays.items()
-            if name.partition(".")[0] not in (FRAMES, *alphabet().reported)
-        }
 
     def card(table: FeatureTable, phone_set: PhoneSet) -> NetworkCard:
-        tasks = {} if settings.only_rescores else _tasks(table, network.head_names)
-        return replace(features.card(settings.network, tasks), phone_set=phone_set)
+        return replace(features.card(settings.network, _tasks(table)), phone_set=phone_set)
 
     rules, inventory = json.loads(read_text(alignment / "rules.json")), targets.inventory
     heard = [unit for table, unit in inventory.units if not table.names_are_ipa or unit == SILENCE]

@@ -65,8 +65,8 @@ def _count_units(alignment: Path, folders: Mapping[str, Path]) -> tuple[Inventor
         Counter({(own[a], own[b]): count for (a, b), count in pairs[language].items() if a in own and b in own})
         for language, own in numbers.items()
     ]
-    units = [(universal if is_ipa else english, unit) for is_ipa, unit in number_of]
-    return Inventory(units, list(tables.values()), by_unit(counts), known_pairs, by_unit(frames).sum(axis=0)), numbers
+    named = [(universal if is_ipa else english, unit) for is_ipa, unit in number_of]
+    return Inventory(named, list(tables.values()), by_unit(counts), known_pairs, by_unit(frames).sum(axis=0)), numbers
 
 
 def _labels(folder: Path, inventory: Inventory, numbers: dict[str, dict[str, int]]) -> Iterator[tuple[str, np.ndarray]]:
@@ -113,6 +113,8 @@ def read_multilingual_corpus(
     folders = find_sets(alignment, "units.ctm")
     if unknown := [name for name, weight in (weights or {}).items() if weight and name not in folders]:
         raise InputError(f"weights: {alignment} has no set '{unknown[0]}'; its sets are {', '.join(folders)}")
+    if weights and (unweighted := [name for name in folders if name not in weights]):
+        raise InputError(f"weights: the set '{unweighted[0]}' has none; give it one, or 0 to leave it out")
     folders = {name: path for name, path in folders.items() if not weights or weights.get(name)}
     inventory, numbers = _count_units(alignment, folders)
     corpus = Corpus(folder, PADDING_LABELS)

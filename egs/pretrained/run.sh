@@ -1,18 +1,19 @@
 #!/usr/bin/env bash
 # Trains the models that ship in the package: english, universal and accurate.
 #
-#   run.sh --data PATH --sources DIR [--sound-font FILE] [--install true] [--stage N] [--stop-stage N]
-#          [--work-dir DIR] [--conf-dir DIR] [--nj N] [--cmd CMD] [--device cpu|cuda]
+#   run.sh --data PATH --sources DIR [--sound-font FILE] [--realign "SET ..."] [--install true] [--stage N]
+#          [--stop-stage N] [--work-dir DIR] [--conf-dir DIR] [--nj N] [--cmd CMD] [--device cpu|cuda]
 #
 # PATH is laid out as for egs/phonebook/run.sh --corpus open. DIR holds the corpora that conf/corpora.yaml lists, and
 # the sets to tune and measure on; docs/model-card.md names its folders. The models go to WORK/exp/open and, with
-# --install true, replace those in afr/pretrained.
+# --install true, replace those in afr/pretrained. --realign names the sets that an English network aligns worst.
 # shellcheck disable=SC2034
 set -euo pipefail
 
 recipe=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
 corpus=open corpora=open
-install=false options=install
+install=false options="install realign"
+realign="common_voice speechocean762 upper_sorbian cv_persian arabic_commands"
 sources='' sound_font=/usr/share/sounds/sf2/FluidR3_GM.sf2 path_options="sources sound_font"
 # shellcheck source=utils/recipe.sh
 . "$recipe/utils/recipe.sh"
@@ -27,18 +28,24 @@ compose() {
     --noises "$exp/noise_fbank" "${@:3}" "$exp/speech_fbank" "$exp/$2" "$exp/$1"
 }
 
-# tune MODEL NETWORKS...: tunes a decoder for English and one for other languages, and joins them in one model.
-tune() {
-  local shared=(--detector "$exp/detector" --alignment "$exp/second_alignment")
-  configured "$1_decoder" "$steps/tune_decoder.py" "${shared[@]}" \
-    --dev "$sets/dev" --dev "$exp/rough_dev" --dev "$prepared/children/dev" \
-    --voices "$prepared/commands/dev" "$prepared/commands/lexicon.txt" \
-    "$prepared/children/lexicon.txt" "${@:2}" "$exp/$1_in_english"
-  configured "$1_decoder" "$steps/tune_decoder.py" --config "$conf_dir/other_languages.yaml" --language mul \
-    "${shared[@]}" --dev "$prepared/languages/dev" \
-    --voices "$prepared/languages/voices" "$prepared/languages/lexicon.txt" \
-    "$prepared/languages/lexicon.txt" "${@:2}" "$exp/$1_in_others"
-  "$steps/join_models.py" "$exp/$1"_in_{english,others} "$exp/$1"
+# tune_in_english NAME MOST NETWORKS...: tunes conf/NAME_decoder.yaml on MOST recordings from each set.
+tune_in_english() {
+  configured "$1_decoder" "$steps/tune_decoder.py" "${tuning[@]}" --most "$2" --dev "$sets/dev" --dev "$exp/rough_dev" \
+    --dev "$prepared/children/dev" --dev "$prepared/commands/whole/dev" \
+    --voices "$prepared/commands/dev" "$prepared/commands/lexicon.txt" "$exp/dev_lexicon.txt" "${@:3}" "$exp/decoders/$1"
+}
+
+tune_in_others() {
+  local own=$prepared/languages
+  configured "$1_decoder" "$steps/tune_decoder.py" "${tuning[@]}" --most "$2" --language mul --dev "$own/dev" \
+    --voices "$own/voices" "$own/lexicon.txt" "$own/lexicon.txt" "${@:3}" "$exp/decoders/$1"
+}
+
+# measure MODEL PART MEASURES [OPTIONS...]
+measure() {
+  local model=$exp/$1 out=$exp/evaluation/$1_$2
+  "$local/evaluate_model.py" "${jobs[@]}" --measures "$3" "${@:4}" "$model" "$link" "$prepared" "$out"
+  runs+=("$out")
 }
 
 if stage 0 "prepare the corpora, and transcribe the English that has no text"; then
@@ -57,22 +64,25 @@ if stage 1 "features"; then
   configured fbank "$steps/make_feats.py" "data/$corpus/other_corpora/noises" "$exp/noise_fbank"
 fi
 
-if stage 2 "train English seed networks, from a flat start"; then
+if stage 2 "train three networks on English alone, from a flat start"; then
   configured align "$steps/align_flat_start.py" --device "$device" --lexicon "$sets/lexicon.txt" \
     "$sets" "$exp/mfcc_cmn" "$exp/alignment"
-  configured seed "$steps/train_word_network.py" --device "$device" "$exp/fbank" "$exp/alignment" "$exp/seed"
+  for name in seed deep mild; do
+    configured $name "$steps/train_word_network.py" --device "$device" "$exp/fbank" "$exp/alignment" "$exp/$name"
+  done
 fi
 
-if stage 3 "align every language with the seed, and again with a first composed network"; then
-  configured realign "$steps/align_with_network.py" "$exp/seed" "data/$corpus/speech" "$exp"/{speech_fbank,first_alignment}
+if stage 3 "align every language with the seed, and some again with a first composed network"; then
+  configured realign "$steps/align_with_network.py" \
+    "$exp/seed" "data/$corpus/speech" "$exp"/{speech_fbank,first_alignment}
   compose first first_alignment --start-from "$exp/seed"
-  configured realign "$steps/align_with_network.py" "$exp/first" "data/$corpus/speech" "$exp"/{speech_fbank,second_alignment}
+  configured realign "$steps/align_with_network.py" --sets "$realign" --rest-from "$exp/first_alignment" \
+    "$exp/first" "data/$corpus/speech" "$exp"/{speech_fbank,second_alignment}
 fi
 
 if stage 4 "train the networks"; then
-  compose network second_alignment
-  compose large second_alignment
-  compose whisper second_alignment
+  compose network second_alignment --start-from "$exp/first"
+  compose whisper first_alignment
 fi
 
 if stage 5 "train the letter-to-sound model"; then
@@ -103,8 +113,14 @@ if stage 7 "prepare the sets to tune and measure on"; then
 fi
 
 if stage 8 "tune the decoders and their rejection"; then
-  tune english "$exp"/{large,network}
-  tune accurate "$exp"/{large,whisper}
+  tuning=(--detector "$exp/detector" --alignment "$exp/second_alignment")
+  awk '!seen[$0]++' "$prepared"/{children,commands}/lexicon.txt >"$exp/dev_lexicon.txt"
+  tune_in_english english 500 "$exp"/{mild,deep,network}
+  tune_in_others universal 500 "$exp/network"
+  tune_in_english accurate 200 "$exp"/{network,whisper}
+  tune_in_others accurate_others 200 "$exp"/{network,whisper}
+  "$steps/join_models.py" "$exp"/decoders/{english,universal} "$exp/english"
+  "$steps/join_models.py" "$exp"/decoders/{accurate,accurate_others} "$exp/accurate"
 fi
 
 if [ "$install" = true ] && stage 9 "install the models in the package"; then
@@ -120,12 +136,8 @@ if [ "$install" = true ] && stage 9 "install the models in the package"; then
 fi
 
 if stage 10 "measure the models"; then
-  # measure NAME MODEL MEASURES [OPTIONS...]
   runs=()
-  measure() {
-    "$local/evaluate_model.py" "${jobs[@]}" --measures "$3" "${@:4}" "$exp/$2" "$link" "$prepared" "$exp/evaluation/$1"
-    runs+=("$exp/evaluation/$1")
-  }
+  MEASURES
   "$local/report_evaluation.py" --command "egs/pretrained/$quoted_call" --notes "$recipe/method.md" "${runs[@]}" \
     "$exp/report"
   [ "$install" = false ] || cp "$exp/report/RESULTS.md" "$recipe"

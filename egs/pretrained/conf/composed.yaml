@@ -1,4 +1,4 @@
-# What the three networks share. Half of the excerpts are English, and a set of one speaker counts for little.
+# What the composed networks share. Over half of the excerpts are English, and a set of one speaker counts for little.
 weights:
   librispeech: 13
   cv_english_labelled: 9
@@ -13,7 +13,6 @@ weights:
   kerstin: 1.5
   nathalie: 1
   flemishguy: 1
-batch_frames: 32768
 weight_decay: 0.05
 excerpts: {cut_share: 0.5, cut_lengths: [64, 80, 96, 128], lengths: [128, 256]}
 augment: {band_limit_share: 0.45, signal_to_noise_db: [14, 65], real_noise_share: 0.4, lost_edge_share: 0.3, gate_share: 0.05,

@@ -1,4 +1,5 @@
-# Analyzes, aligns, and is the first to hear every word. It looks a quarter of a second ahead.
-epochs: 30
-learning_rate: 0.005
-network: {width: 320, channels: 24, spectral_blocks: 2, dilations: [], gated_blocks: 8, look_ahead: 1, dropout: 0.05}
+# Analyzes, aligns, and is the first to hear every word. It is sized for two cores: with a GPU, give it many more epochs.
+epochs: 4
+epoch_frames: 10000000
+learning_rate: 0.003
+network: {dropout: 0}
