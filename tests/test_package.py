@@ -13,7 +13,6 @@ from conftest import ROOT, run, table_rows
 
 import afr.calls
 import afr.model
-from afr.io.model import SHIPPED
 
 pytestmark = pytest.mark.slow
 
@@ -42,6 +41,13 @@ def test_the_wheel_runs_all_three_commands_without_torch(installed, words, tmp_p
         "[recipes]"
         in run(venv / "bin/afr", "analyze", word.source, "--out", "c", "--format", "ark", status=1, **options).stderr
     )
+    assert (
+        "[whisper]"
+        in run(
+            venv / "bin/afr", "analyze", word.source, "--out", "d", "--model", "accurate", status=1, **options
+        ).stderr
+    )
+    run(venv / "bin/afr", "align", word.source, "--out", "e", "--text", "sɛptɛmbɚ", "--language", "ipa", **options)
     assert [len(list((tmp_path / folder).glob("allison*"))) for folder in "ab"] == [2, 1]
 
 
@@ -64,8 +70,9 @@ def test_a_recipe_written_by_the_wheel_runs(installed, tmp_path):
     assert {row["system"] for row in table_rows(tmp_path / "my recipe/exp/demo/results.tsv")} == {"chance"}
 
 
-def test_the_shipped_model_is_under_11_mb():
-    assert 1e6 < sum(path.stat().st_size for path in SHIPPED.rglob("*")) < 11e6
+def test_the_wheel_is_under_35_mb(installed):
+    [wheel] = installed[0].parent.glob("*.whl")
+    assert 10e6 < wheel.stat().st_size < 35e6
 
 
 def test_the_docstrings_examples_run(words, tmp_path, monkeypatch):

@@ -1,0 +1,82 @@
+"""What the three shipped models hear. espeak-ng speaks the other languages, and so says which sound is where."""
+
+import shutil
+
+import numpy as np
+import pytest
+from conftest import missing, run
+
+import afr
+from afr.io.model import ModelFolder
+
+EIGHT = ["LIP-LOC", "LIP-OPEN", "TT-LOC", "TT-OPEN", "TB-LOC", "TB-OPEN", "VEL", "GLOT"]
+
+
+@pytest.fixture(scope="module")
+def speak(tmp_path_factory):
+    shutil.which("espeak-ng") or missing("espeak-ng")
+    folder = tmp_path_factory.mktemp("spoken")
+
+    def to_file(language, text):
+        run("espeak-ng", "-v", language, "-s", 130, "-w", path := folder / f"{text}.wav", text)
+        return path
+
+    return to_file
+
+
+def mean_in_vowel(path, ipa, feature, value):
+    model = afr.load_model(language="ipa")
+    vowel, analysis = model.align(path, ipa).phones[1], model.analyze(path)
+    return analysis.mean(vowel.start, vowel.end)[feature][analysis.values[feature].index(value)]
+
+
+def test_every_model_reports_the_same_features():
+    english, universal = (afr.load_model(name).values() for name in ("english", "universal"))
+    assert list(english) == list(universal)
+    assert list(english)[:12] == [*EIGHT, "manner", "place", "voicing", "phone"]
+    assert {"tcl", "ay"} <= set(english["phone"]) and {"t͡ʃ", "y", "aː"} <= set(universal["phone"])
+    for language, wanted in (("en", english), ("fr", universal)):
+        accurate = ModelFolder("accurate", language).manifest
+        assert list(accurate.networks[accurate.roles.align].tasks) == list(wanted)
+
+
+def test_a_nasal_vowel_opens_the_velum(speak):
+    pairs = [(("bas", "ba"), ("banc", "bɑ̃")), (("beau", "bo"), ("bon", "bɔ̃")), (("fait", "fɛ"), ("fin", "fɛ̃"))]
+    oral, nasal = np.array(
+        [[mean_in_vowel(speak("fr", word), ipa, "VEL", "open") for word, ipa in one] for one in pairs]
+    ).T
+    assert (nasal > oral).all() and nasal.mean() > 2 * oral.mean()
+
+
+def test_rounding_is_heard_in_a_front_vowel(speak):
+    spread, rounded = (
+        mean_in_vowel(speak("fr", w), ipa, "rounding", "rounded") for w, ipa in (("si", "si"), ("su", "sy"))
+    )
+    assert spread < 0.5 < rounded
+
+
+def test_a_phone_that_training_never_held_is_told_from_others_by_its_features(speak):
+    heard = ModelFolder("universal").network("network").weights.arrays["units"]
+    assert not {"ipa:ɱ", "ipa:ɢ", "ipa:ɮ"} & set(heard)
+    assert afr.recognize(speak("es", "ama"), ["aɱa", "aɢa", "aɮa"], language="ipa", reject=False).word == "aɱa"
+    assert afr.recognize(speak("it", "aga"), ["aɱa", "aɢa", "aɮa"], language="ipa", reject=False).word == "aɢa"
+
+
+def test_a_result_does_not_depend_on_the_phones_of_earlier_calls(speak):
+    path, model = speak("fr", "bonjour"), afr.load_model(language="ipa")
+    first = model.align(path, "bɔ̃ʒuʁ")
+    model.align(path, "ɓõːʐʉʀ")
+    assert model.align(path, "bɔ̃ʒuʁ") == first
+
+
+@pytest.mark.slow
+def test_the_accurate_model_downloads_its_encoder_and_does_all_three(sentence, words, speak):
+    model, september = afr.load_model("accurate"), next(u.source for u in words if u.text == "september")
+    ours, small = (own.align(sentence.source, sentence.text).words for own in (model, afr.load_model()))
+    assert np.median([abs(one.start - other.start) for one, other in zip(ours, small, strict=True)]) <= 0.02
+    assert model.analyze(september).intervals("manner")[0].label == "fric"
+    assert model.recognize(september, ["September", "December"]).word == "September"
+    assert (
+        afr.recognize(speak("fr", "septembre"), ["septembre", "octobre"], model="accurate", language="fr").word
+        == "septembre"
+    )
