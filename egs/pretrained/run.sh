@@ -22,10 +22,10 @@ cmudict=$AFR_ROOT/afr/language/english/data/cmudict.dict.gz
 prepared=data/$corpus/evaluation
 sets=$prepared/sets
 
-# compose NAME ALIGNMENT [OPTIONS...]: trains a network with the shared settings and then NAME's.
+# compose NAME ALIGNMENT [OPTIONS...]: trains a network with the shared settings and then NAME's, in $into or NAME.
 compose() {
   configured composed "$steps/train_composed_network.py" --config "$conf_dir/$1.yaml" --device "$device" \
-    --noises "$exp/noise_fbank" "${@:3}" "$exp/speech_fbank" "$exp/$2" "$exp/$1"
+    --noises "$exp/noise_fbank" "${@:3}" "$exp/speech_fbank" "$exp/$2" "$exp/${into:-$1}"
 }
 
 # tune_in_english NAME MOST NETWORKS...: tunes conf/NAME_decoder.yaml on MOST recordings from each set.
@@ -43,7 +43,7 @@ tune_in_others() {
 
 # measure MODEL PART MEASURES [OPTIONS...]
 measure() {
-  local model=$exp/$1 out=$exp/evaluation/$1_$2
+  local model=$exp/$1 out=$exp/evaluation/${1##*/}_$2
   "$local/evaluate_model.py" "${jobs[@]}" --measures "$3" "${@:4}" "$model" "$link" "$prepared" "$out"
   runs+=("$out")
 }
@@ -83,6 +83,9 @@ fi
 if stage 4 "train the networks"; then
   compose network second_alignment --start-from "$exp/first"
   compose whisper first_alignment
+  # Two short runs show what composing is worth.
+  into=trial/composed_network/network compose trial first_alignment --start-from "$exp/seed"
+  into=trial/plain_network/network compose trial first_alignment --start-from "$exp/seed" --config "$conf_dir/plain.yaml"
 fi
 
 if stage 5 "train the letter-to-sound model"; then
@@ -119,6 +122,14 @@ if stage 8 "tune the decoders and their rejection"; then
   tune_in_others universal 500 "$exp/network"
   tune_in_english accurate 200 "$exp"/{network,whisper}
   tune_in_others accurate_others 200 "$exp"/{network,whisper}
+  for name in composed plain; do
+    trial=$exp/trial/${name}_network/network
+    configured universal_decoder "$steps/tune_decoder.py" --most 60 --dev "$sets/dev" "$sets/vocabulary.txt" "$trial" \
+      "$exp/trial/${name}_english"
+    configured universal_decoder "$steps/tune_decoder.py" --most 60 --language mul --dev "$prepared/languages/dev" \
+      "$prepared/languages/lexicon.txt" "$trial" "$exp/trial/${name}_others"
+    "$steps/join_models.py" "$exp/trial/$name"_{english,others} "$exp/trial/$name"
+  done
   "$steps/join_models.py" "$exp"/decoders/{english,universal} "$exp/english"
   "$steps/join_models.py" "$exp"/decoders/{accurate,accurate_others} "$exp/accurate"
 fi
@@ -137,7 +148,14 @@ fi
 
 if stage 10 "measure the models"; then
   runs=()
-  MEASURES
+  measure english main "words_* languages_* timit_*"
+  measure english rejection "rejection_*" --most 300
+  measure english untidy "untidy_*" --most 6
+  measure accurate main "words_* languages_* timit_*" --most 200
+  measure accurate rejection "rejection_commands rejection_languages" --most 70
+  for name in composed plain; do
+    measure "trial/$name" main "words_open words_commands languages_words languages_features" --most 600
+  done
   "$local/report_evaluation.py" --command "egs/pretrained/$quoted_call" --notes "$recipe/method.md" "${runs[@]}" \
     "$exp/report"
   [ "$install" = false ] || cp "$exp/report/RESULTS.md" "$recipe"
