@@ -63,7 +63,7 @@ class Phonology:
         self.releases = {self.units.index(release) for _, release in stops}
         self.closures |= {self.units.index(unit) for unit in table.classes.get("CLOSURE", ()) if unit in table.rows}
         self.releases |= {self.units.index(unit) for unit in table.classes.get("RELEASE", ()) if unit in table.rows}
-        # English keeps no voice bar at the start of an utterance, but many languages do.
+        # After a pause, a closure in English is silent. In many languages a voiced one has a voice bar.
         self.silent_closures = {
             unit for unit in self.closures if not table.names_are_ipa or "voiceless" in sounds_of(self.units[unit])[0]
         }

@@ -15,7 +15,7 @@ from afr.search.mismatches import Review
 from afr.search.untidy import Token
 from afr.search.word_edges import as_transcribed
 
-_PRIOR_SCALE = 0.25
+PRIOR_SCALE = 0.25
 _LOWEST = -12.0  # no one frame can rule a path out
 _BEAM = 300.0
 _ANY_SPEECH = -2.3  # Right words score about -0.2 to -2 a frame, and wrong ones -3 to -5.
@@ -33,11 +33,13 @@ class WordTimes:
     doubts: list[Interval]
 
 
-def frame_scores(log_posteriors: Iterable[np.ndarray], log_priors: np.ndarray) -> np.ndarray:
+def frame_scores(
+    log_posteriors: Iterable[np.ndarray], log_priors: np.ndarray, prior_scale: float = PRIOR_SCALE
+) -> np.ndarray:
     """Return (frames, columns) for a UnitGraph, relative to each frame's best. The last unit is any speech at all."""
     pieces = []
     for piece in log_posteriors:
-        scores = np.maximum(piece, _LOWEST) - _PRIOR_SCALE * np.maximum(log_priors, -8)
+        scores = np.maximum(piece, _LOWEST) - prior_scale * np.maximum(log_priors, -8)
         scores[:, :STATES] = scores[:, 1:2]  # Silence has no thirds.
         pieces.append(with_any_speech(scores - scores.max(axis=1, keepdims=True)).astype(np.float16))
     return np.concatenate(pieces)

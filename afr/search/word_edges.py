@@ -14,8 +14,8 @@ _SHORTEST = 3  # frames that a trimmed sound keeps, and that a gap needs
 _GAP_DEPTH = 14.0  # decibels below the sound before it
 _FAINT = -29.0  # decibels from the loudest speech nearby
 _LONGEST_TAIL = 5  # frames
-_ABOVE_THE_PAUSE, _DIED_AWAY = 7.0, -36.0  # decibels, above a pause's noise and from the loudest speech nearby
-_LONGEST_DECAY, _INITIAL_CLOSURE = 6, 1  # frames
+_ABOVE_THE_PAUSE = 10.0  # decibels above a pause's noise
+_LONGEST_DECAY, _INITIAL_CLOSURE = 3, 1  # frames
 
 
 def as_transcribed(path: Sequence[Aligned], spectra: np.ndarray, phonology: Phonology) -> list[Aligned]:
@@ -53,7 +53,7 @@ def _as_in_field_recordings(path: Sequence[Aligned], spectra: np.ndarray, phonol
         audible = np.percentile(loudness[first:end], 25) + _ABOVE_THE_PAUSE
         if index:
             last = min(first + _LONGEST_DECAY, end - 1 - _INITIAL_CLOSURE)
-            while first < last and loudness[first] > max(audible, _DIED_AWAY):
+            while first < last and loudness[first] > audible:
                 first += 1
             settled[index - 1] = replace(settled[index - 1], end=first)
         if index + 1 < len(settled) and settled[index + 1].unit in phonology.releases:

@@ -11,7 +11,7 @@ from afr.features.spectral import FRAME_SHIFT
 from afr.language.markup import Stretch, stretches
 from afr.language.pronouncer import Pronouncer
 from afr.records import Interval, Seconds, phones_in
-from afr.search.transcripts import align_transcript, frame_scores
+from afr.search.transcripts import PRIOR_SCALE, align_transcript, frame_scores
 from afr.search.untidy import Token
 
 
@@ -40,6 +40,13 @@ def _tokens(transcript: Iterable[Stretch], pronouncer: Pronouncer) -> tuple[list
     return tokens, words
 
 
+def _prior_scale(network: Network) -> float:
+    """Return how much of the training speech's priors to divide out. Those of other languages say little of this one."""
+    if network.table.names_are_ipa:
+        return 0.9
+    return 0.5 if network.card.phone_set.composed else PRIOR_SCALE
+
+
 def align_recording(network: Network, recording: Recording, text: str, pronouncer: Pronouncer) -> Alignment:
     name = recording.key
     tokens, words = _tokens(stretches(text, pronouncer.own_spellings), pronouncer)
@@ -50,7 +57,7 @@ def align_recording(network: Network, recording: Recording, text: str, pronounce
     features, duration = recording.hear(network.front_end).features, recording.seconds
     recording.forget()
     pieces = network.frame_log_posteriors(network.hidden_chunks(features), int(duration / FRAME_SHIFT + 0.5))
-    scores = frame_scores(pieces, network.frame_log_priors)
+    scores = frame_scores(pieces, network.frame_log_priors, _prior_scale(network))
     if (scores[:, 0] == 0).all():
         raise InputError(f"{name}: holds no speech; check that it is the right recording")
     spectra = None if network.front_end.is_encoder else network_input(relative_to_level(features))

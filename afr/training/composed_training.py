@@ -88,9 +88,7 @@ class ComposedTargets(Targets):
         self.descriptors = names = _descriptor_names(inventory, settings.compose)
         matrix = np.concatenate([composition(table, [unit], names) for table, unit in inventory.units])
         dropout = np.array([settings.conjunction_dropout * ("+" in name) for name in names], np.float32)
-        composed = {
-            name: ComposedHead(settings.network.width, parts, matrix, dropout) for name, parts in PARTS.items()
-        }
+        composed = {name: ComposedHead(settings.network.width, parts, matrix, dropout) for name, parts in PARTS.items()}
         self.heads = {**composed, **{name: 2 * len(values) for name, values in alphabet().reported.items()}}
         self._feature_labels = feature_labels(inventory)
 

@@ -18,3 +18,5 @@ excerpts: {cut_share: 0.5, cut_lengths: [64, 80, 96, 128], lengths: [128, 256]}
 augment: {band_limit_share: 0.45, signal_to_noise_db: [14, 65], real_noise_share: 0.4, lost_edge_share: 0.3, gate_share: 0.05,
   running_level_share: 0.1}
 head_weights: {sequence: 2, frames: 0.7, features: 1}
+# Chosen on the TIMIT sample. Dictionaries call devoiced sounds voiced, and weak consonants are lost in noisy labels.
+log_odds: {manner: {fric: 0.3, nasal: 0.3}, voicing: {voiceless: 0.3}}
