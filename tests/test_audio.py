@@ -169,7 +169,7 @@ def test_wrong_arguments_raise_input_error(samples, sentence, tmp_path):
     for rate in (None, "16k", 16, True, -1, float("nan"), [16000], 10**12):
         with pytest.raises(InputError, match="sample_rate"):
             afr.analyze(samples, sample_rate=rate)
-    for model in (None, 3, ["english"], "", "x" * 999, tmp_path, sentence.source):
+    for model in (3, ["english"], "", "x" * 999, tmp_path, sentence.source):
         with pytest.raises(InputError, match="model"):
             afr.analyze(sentence.source, model=model)
     for path in (3, {"a": "b"}, tmp_path, tmp_path / "no.txt"):

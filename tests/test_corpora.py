@@ -84,7 +84,7 @@ def test_the_recipes_list_gives_each_corpus_its_texts_and_languages(sources, tmp
     assert found == {
         "librispeech": [("en", "NORTHANGER ABBEY")],
         "cv_english_labelled": [("en", '"Go, he said.'), ("en", '"No", I said.'), ("en", '"Yes."')],
-        "cv_english_unlabelled": [("en", None)],
+        "cv_english_transcribed": [("en", None)],
         "speechocean762": [("en", "WE CALL IT BEAR")],
         "an4": [("en", "a. m. six")],
         "common_voice": [("sv", "Hej då."), ("yue", "你好")],

@@ -55,7 +55,7 @@ def test_parts_are_chosen_by_role_and_not_by_position(september, copy):
 
 
 def test_audio_is_decoded_and_its_features_computed_once_for_all_networks(september, copy, monkeypatch):
-    model = afr.load_model(edit(copy, lambda manifest: manifest["roles"].update(analyze=["network", "deep", "mild"])))
+    model = afr.load_model(edit(copy, lambda manifest: manifest["roles"].update(analyze=["deep", "mild"])))
     calls = []
     for module, name in ((arguments, "read_audio"), (detector, "compute_features")):
         real = getattr(module, name)

@@ -8,6 +8,7 @@ import torch
 from conftest import ROOT
 
 from afr.acoustic.cards import Architecture, FrameTask, FrontEnd, NetworkCard
+from afr.acoustic.composition import composed_heads
 from afr.acoustic.weights import Runner, Weights
 from afr.errors import InputError
 from afr.features.level import network_input, relative_to_level
@@ -39,10 +40,13 @@ def test_recovered_weights_give_what_onnxruntime_gives(model, suffix, name, sent
     old, source = ModelFolder(model).network(name), f"{model}{suffix}"
     features = old.front_end.features(read_audio(Path(sentence.source), old.front_end.rate))
     inputs = network_input(relative_to_level(features))[:200].astype(np.float32)
-    heads = {head: len(old.weights.arrays[f"{head}.bias"]) for head in ("sequence", "frames")}
+    weights = old.weights
+    if old.card.phone_set.composed:
+        weights = weights._replace(arrays=composed_heads(weights.arrays, old.table)[0])
+    heads = {head: len(weights.arrays[f"{head}.bias"]) for head in ("sequence", "frames")}
     network = SequenceNetwork(inputs.shape[1], heads, architecture_of(source)).eval()
     start_from(network, source, units=units_of(old), views=old.views)
-    runner = Runner(old.weights)
+    runner = Runner(weights)
     for head, logits in network(torch.from_numpy(inputs)[None]).items():
         expected = runner.logits(runner.hidden(inputs), head).T
         # ONNX Runtime rounds the activations to 8 bits too.

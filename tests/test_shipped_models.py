@@ -40,18 +40,16 @@ def test_every_model_reports_the_same_features():
         assert list(accurate.networks[accurate.roles.align].tasks) == list(wanted)
 
 
-def test_a_nasal_vowel_opens_the_velum(speak):
-    pairs = [(("bas", "ba"), ("banc", "bɑ̃")), (("beau", "bo"), ("bon", "bɔ̃")), (("fait", "fɛ"), ("fin", "fɛ̃"))]
-    oral, nasal = np.array(
-        [[mean_in_vowel(speak("fr", word), ipa, "VEL", "open") for word, ipa in one] for one in pairs]
-    ).T
-    assert (nasal > oral).all() and nasal.mean() > 2 * oral.mean()
+def test_a_vowel_is_more_nasal_before_a_nasal(sentence):
+    """The vowel of 'pound' against that of 'password'."""
+    phones, analysis = afr.align(sentence.source, sentence.text).phones, afr.analyze(sentence.source)
+    nasal, oral = (next(phone for phone in phones if phone.label == vowel) for vowel in ("AW1", "AE1"))
+    in_pound, in_password = (analysis.mean(vowel.start, vowel.end)["VEL"][1] for vowel in (nasal, oral))
+    assert in_pound > 0.1 > in_password
 
 
-def test_rounding_is_heard_in_a_front_vowel(speak):
-    spread, rounded = (
-        mean_in_vowel(speak("fr", w), ipa, "rounding", "rounded") for w, ipa in (("si", "si"), ("su", "sy"))
-    )
+def test_rounding_is_heard(speak):
+    spread, rounded = (mean_in_vowel(speak("it", word), word, "rounding", "rounded") for word in ("si", "su"))
     assert spread < 0.5 < rounded
 
 

@@ -26,7 +26,7 @@ from afr.io.tables import read_feature_table
 from afr.learning import checkpoint
 from afr.learning.curves import DevScore, Epoch, check_above_chance
 from afr.phonology.table import LANDMARKS
-from afr.training.acoustic_training import TrainingData, train_network
+from afr.training.acoustic_training import Targets, TrainingData, train_network
 from afr.training.corpus import Corpus, Spans, hold_out
 from afr.training.detector_training import Mixer
 from afr.training.excerpts import ExcerptSampler, ExcerptSettings, Source
@@ -64,7 +64,7 @@ def with_words(folder, spans, counts=(1,) * 10):
     return Source(Spans(spans), index)
 
 
-class ThreeClasses:
+class ThreeClasses(Targets):
     first_speech_class = 0
 
     def __init__(self, fail_at=None):

@@ -61,6 +61,9 @@ class Manifest:
     def __post_init__(self) -> None:
         if unknown := {*self.roles.analyze, self.roles.align, *self.roles.recognize} - {"", *self.networks}:
             raise InputError(f"roles: no network is named '{min(unknown)}'")
+        values = [{name: task.values for name, task in self.networks[own].tasks.items()} for own in self.roles.analyze]
+        if any(own != values[0] for own in values):
+            raise InputError("roles: the networks that analyze must report the same features and values")
         if self.roles.recognize and not self.decoder:
             raise InputError("roles: to recognize, a model needs a decoder")
 

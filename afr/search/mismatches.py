@@ -20,6 +20,7 @@ _FRAMES_A_UNIT = 8
 _UNIT_EVIDENCE = 1.8  # the misfit a frame below which a unit speaks for its word
 _RELATED = 0.8  # of the misfit that the same sounds have in another order
 _GOOD_FIT, _POOR_ASIDE = 1.5, 2.0  # misfit a frame
+_MOST_BURDEN = 150.0  # the misfit that right words may take on, to make room for others
 _LONG_PASSAGE = 150  # frames
 
 
@@ -212,9 +213,24 @@ class Review:
                 return None
         elif not is_few and not self._fits_in_this_order(variants, first, end, misfits.sum()):
             return None
-        self.misfits[first:end] = misfits
         self.forced.update(missing if unwritten else ())
-        return _placed(path, words, first)
+        placed = _placed(path, words, first)
+        in_neighbours = np.repeat([one.word in (*earlier, *later) for one in placed], [one.length for one in placed])
+        burden = (misfits - self.misfits[first:end].clip(max=_GOOD_FIT))[in_neighbours].sum()
+        if unwritten and burden > _MOST_BURDEN and (alone := self._in_gap_alone(missing, gap)):
+            return before + alone + after
+        self.misfits[first:end] = misfits
+        return placed
+
+    def _in_gap_alone(self, words: Sequence[int], gap: Gap) -> list[Aligned] | None:
+        """Words that are not what was said would shrink to nothing, and leave its sound to a right word beside them."""
+        if not gap.units:
+            return None
+        first, end = gap.units[0].first, gap.units[-1].end
+        if not (found := self._force([self._words[word] for word in words], first, end)):
+            return None
+        self.misfits[first:end] = found[1]
+        return _placed(found[0], words, first)
 
     def _force(
         self, words: Sequence[Sequence[Variant]], first: int, end: int

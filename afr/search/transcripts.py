@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from afr.features.spectral import FRAME_SHIFT
+from afr.features.speech import runs_of
 from afr.phonology.rules import Phonology
 from afr.records import Interval, Pronunciations
 from afr.search.alignment import Aligned, TranscriptGraph, by_word, phone_intervals, word_intervals
@@ -20,6 +21,7 @@ _LOWEST = -12.0  # no one frame can rule a path out
 _BEAM = 300.0
 _ANY_SPEECH = -2.3  # Right words score about -0.2 to -2 a frame, and wrong ones -3 to -5.
 _ANY_PAUSE = -0.05
+_LONGEST_CLOSURE, _IN_SILENCE = 12, -6.0  # frames, and the best score of a sound in a longer silence
 _POOR_FIT, _POOR_FIT_IN_ALL = 1.6, 30.0
 _QUOTED = 4  # words at each end of a passage
 
@@ -43,6 +45,14 @@ def frame_scores(
         scores[:, :STATES] = scores[:, 1:2]  # Silence has no thirds.
         pieces.append(with_any_speech(scores - scores.max(axis=1, keepdims=True)).astype(np.float16))
     return np.concatenate(pieces)
+
+
+def keep_to_sound(scores: np.ndarray, spectra: np.ndarray) -> None:
+    """Make long digital silence a pause. A network that allows for a cut-off sound would hear one there."""
+    for first, end in runs_of(~spectra.any(axis=1)):
+        if end - first > _LONGEST_CLOSURE:
+            scores[first:end, :STATES] = 0
+            scores[first:end, STATES:-STATES] = np.minimum(scores[first:end, STATES:-STATES], _IN_SILENCE)
 
 
 def with_any_speech(scores: np.ndarray) -> np.ndarray:

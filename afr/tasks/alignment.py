@@ -11,7 +11,7 @@ from afr.features.spectral import FRAME_SHIFT
 from afr.language.markup import Stretch, stretches
 from afr.language.pronouncer import Pronouncer
 from afr.records import Interval, Seconds, phones_in
-from afr.search.transcripts import PRIOR_SCALE, align_transcript, frame_scores
+from afr.search.transcripts import PRIOR_SCALE, align_transcript, frame_scores, keep_to_sound
 from afr.search.untidy import Token
 
 
@@ -62,6 +62,8 @@ def align_recording(network: Network, recording: Recording, text: str, pronounce
         raise InputError(f"{name}: holds no speech; check that it is the right recording")
     spectra = None if network.front_end.is_encoder else network_input(relative_to_level(features))
     del features
+    if spectra is not None:
+        keep_to_sound(scores, spectra)
     found = align_transcript(network.phonology, scores, tokens, words, pronunciations, spectra)
     if not found.words:
         raise InputError(f"{name}: none of its transcript was heard; check that the two belong together")
