@@ -48,6 +48,12 @@ def test_a_vowel_is_more_nasal_before_a_nasal(sentence):
     assert in_pound > 0.1 > in_password
 
 
+def test_a_sound_is_not_cut_where_its_length_mark_becomes_likelier():
+    phones = np.repeat([[0.6, 0.4, 0, 0], [0.1, 0.9, 0, 0], [0, 0, 1, 0]], 5, axis=0)
+    analysis = afr.Analysis(0.15, {"phone": ["a", "aː", "n", "sil"]}, {"phone": phones})
+    assert analysis.intervals("phone") == [(0, 0.1, "aː"), (0.1, 0.15, "n")]
+
+
 def test_rounding_is_heard(speak):
     spread, rounded = (mean_in_vowel(speak("it", word), word, "rounding", "rounded") for word in ("si", "su"))
     assert spread < 0.5 < rounded

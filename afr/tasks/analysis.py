@@ -37,19 +37,27 @@ class Analysis:
 
     def intervals(self, feature: str) -> list[Interval]:
         """Return the stretches of one value. Pauses are gaps, and are the same for every feature."""
-        probabilities = self.probabilities[feature]
+        probabilities, values = self.probabilities[feature], self.values[feature]
+        # Length and aspiration belong to a whole phone, so a sound is not cut where the mark becomes likelier.
+        kinds = [value.rstrip("ːʰ") for value in values[:-1]]
+        of_kind = np.equal.outer(kinds, list(dict.fromkeys(kinds))).astype(np.float32)
         silence = list(self.probabilities.values())[-1][:, -1]
         pauses = _without_flicker(silence > 0.5, np.stack([1 - silence, silence], axis=1)).astype(bool)
         labels = np.full(len(pauses), -1)
         for first, end in _runs(pauses):
             if not pauses[first]:
-                speech = probabilities[first:end, :-1]
+                speech = probabilities[first:end, :-1] @ of_kind
                 labels[first:end] = _without_flicker(speech.argmax(axis=1), speech)
+
+        def likeliest(first: int, end: int) -> str:
+            members = np.flatnonzero(of_kind[:, labels[first]])
+            return values[members[probabilities[first:end, members].sum(axis=0).argmax() if len(members) > 1 else 0]]
+
         return [
             Interval(
                 round(first * FRAME_SHIFT, 2),
                 self.duration if end == len(labels) else round(end * FRAME_SHIFT, 2),
-                self.values[feature][labels[first]],
+                likeliest(first, end),
             )
             for first, end in _runs(labels)
             if labels[first] >= 0
