@@ -35,7 +35,7 @@ def tune(step: Step) -> None:
         settings,
         models,
         detector,
-        TuningData(args.lexicon, args.dev, args.alignment, args.voices, args.language, args.most),
+        TuningData(args.lexicon, args.dev, args.alignment, args.voices, args.language, args.most, args.noises),
     )
     roles = Roles(analyze=[aligner] if aligner else [], align=aligner, recognize=list(networks))
     combine_models(step.out, networks, roles, tuning=tuning, detector=args.detector, language=args.language)
@@ -57,8 +57,9 @@ if __name__ == "__main__":
         type=Path,
         nargs=2,
         metavar=("DATA", "LEXICON"),
-        help="words by many speakers, and noises without a transcript, to tune the rejection of short lists on",
+        help="words by many speakers, and noises without a transcript, to set the thresholds of rejection on",
     )
+    step.add("--noises", type=Path, help="a data directory of further noises, to go with --voices")
     step.add("lexicon", type=Path, help="the words to choose among")
     step.add("models", type=Path, nargs="+", help="outputs of train_word_network.py or make_decoder_posteriors.py")
     step.run(as_one_job(tune, threaded=False))

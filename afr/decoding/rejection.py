@@ -154,10 +154,17 @@ class Verifier:
 
         def compute() -> list[float]:
             scores = self._decoder.landmark_scores(scorer, recording)
-            pairs = self._decoder.combination(scorer).all_pairs
+            pairs = self._free_pairs(scorer)
             return [scores.rows[0].sum(), *(scores.best_free_score(pairs, cost) for cost in _CROSSING_COSTS.values())]
 
         return recording.remember(("free", scorer), compute)
+
+    def _free_pairs(self, scorer: str) -> np.ndarray:
+        """A network in IPA gains units with each list, but any string of sounds must mean the same for all."""
+        model, combination = self._decoder.model(scorer), self._decoder.combination(scorer)
+        if not isinstance(model, Network) or not (core := model.card.phone_set.core):
+            return combination.all_pairs
+        return combination.pairs_among([model.phonology.units.index(unit) for unit in core])
 
     def _measures(self, recording: Recording, ranking: Ranking, scorers: Sequence[str]) -> Measures:
         word, alike = ranking.words[0], self._homophones(ranking)

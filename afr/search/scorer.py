@@ -56,6 +56,10 @@ class ViewCombination:
         allowed[np.ix_([0, -1], [0, -1])] = 0
         self.all_pairs = np.argwhere(allowed)
 
+    def pairs_among(self, units: Sequence[int]) -> np.ndarray:
+        """Return those of `all_pairs` that join silence and these units."""
+        return self.all_pairs[np.isin(self.all_pairs, [0, *self.class_of_unit[[0, *units]]]).all(axis=1)]
+
     def tree(self, spellings: Spellings) -> LexicalTree:
         return LexicalTree.build(spellings, self.class_of_unit)
 

@@ -22,7 +22,7 @@ _RHYME_SHARE = 0.2  # of short lists, which hold the words that sound most like 
 
 
 class TrialSet(NamedTuple):
-    """Recordings, each with its word or None for noise, and the sizes of list whose thresholds they decide.
+    """Recordings, each with its word or None for noise, the sizes of list to try, and whether they set thresholds.
 
     Lists are drawn from the decoder's words. Commands are easily confused, so up to ten are the set's `own` words.
     """
@@ -30,7 +30,8 @@ class TrialSet(NamedTuple):
     decoder: Decoder
     examples: Iterable[tuple[Recording, int | None]]
     own: np.ndarray
-    decides: Sequence[int]
+    sizes: Sequence[int]
+    decides: bool = True
 
 
 class _Trial(NamedTuple):
@@ -63,7 +64,7 @@ def _trials(
     # A pretrained rescorer only reorders close calls, and would take a second over each trial.
     stages = [stage for stage in settings.stages if all(settings.scorers[name].internal for name in stage.scorers)]
     for recording, truth in trial_set.examples:
-        for size in dict.fromkeys([*trial_set.decides, int(random.choice(SHORT_LISTS))]):
+        for size in dict.fromkeys([*trial_set.sizes, int(random.choice(SHORT_LISTS))]):
             others, rhymes = _lists(trial_set, settings.verifiers[0], recording, truth, size, random)
             cases = [("noise" if truth is None else "other", recording, others)]
             if truth is not None:
@@ -79,7 +80,7 @@ def _trials(
                     verifier = Verifier(narrow, settings, start, rivals)
                     measures = verifier.quick_measures(heard, ranking), verifier.thorough_measures(heard, ranking)
                     right = kind == "listed" and ranking.words[0] == truth
-                    yield _Trial(*measures, kind, right, size, rhymes, size in trial_set.decides)
+                    yield _Trial(*measures, kind, right, size, rhymes, trial_set.decides and size in trial_set.sizes)
         previous = previous if truth is None else recording
 
 

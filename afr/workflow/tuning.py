@@ -9,6 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from afr.acoustic.detector import SpeechDetector
+from afr.acoustic.network import Network
 from afr.acoustic.recording import LandmarkModel
 from afr.decoding.cascade import DecoderSettings
 from afr.decoding.recognizer import Recognizer, Tuning
@@ -17,6 +18,7 @@ from afr.errors import InputError
 from afr.io.datadir import Utterance, read_ctm, read_data_dir, read_map
 from afr.io.lexicon import read_lexicon
 from afr.language.tags import is_english
+from afr.phonology.ipa import units_of
 from afr.records import Lexicon, phones_in
 from afr.search.alignment import NOISE
 from afr.training.decoder_tuning import Example, tune_scorer, tune_systems
@@ -33,7 +35,7 @@ _RIVALS = 4000
 class TuningData:
     """`dev` holds words of `lexicon`, and `alignment` the networks' training speech.
 
-    `voices` is a data directory of words by many speakers and of noises, and its lexicon.
+    `voices` is a data directory of words by many speakers and of noises, and its lexicon. `noises` has more.
     """
 
     lexicon: Path
@@ -42,6 +44,7 @@ class TuningData:
     voices: Sequence[Path] | None = None
     language: str = "en"
     most: int = 1000
+    noises: Path | None = None
 
 
 def _spoken_words(alignment: Path, english: bool) -> Iterator[list[str]]:
@@ -70,14 +73,20 @@ def _examples(folder: Path, most: int, lexicon: Lexicon, detector: SpeechDetecto
 
 
 def _voice_trials(
-    folder: Path, most: int, lexicon: Lexicon, recognizer: Recognizer, detector: SpeechDetector | None
+    folder: Path, data: TuningData, lexicon: Lexicon, recognizer: Recognizer, detector: SpeechDetector | None
 ) -> TrialSet:
     """A recording without a transcript is a noise."""
-    utterances = _evenly(folder, _VOICES_PER_DEV * most)
+    utterances = _evenly(folder, _VOICES_PER_DEV * data.most) + (_evenly(data.noises, data.most) if data.noises else [])
     said = [utterance for utterance in utterances if utterance.text]
     truths = dict(zip((utterance.key for utterance in said), word_numbers(said, lexicon, folder)))
     examples = ((recording_of(u, folder.name, detector), truths.get(u.key)) for u in utterances)
-    return TrialSet(recognizer.decoder(lexicon), examples, np.unique([*truths.values()]), SHORT_LISTS)
+    return TrialSet(recognizer.decoder(lexicon), examples, np.unique([*truths.values()]), _list_sizes(len(lexicon)))
+
+
+def _is_in_core(phones: str, models: dict[str, LandmarkModel]) -> bool:
+    """A rival must not need a unit that only some lists give a network."""
+    cores = [own.card.phone_set.core for own in models.values() if isinstance(own, Network)]
+    return all(unit in core for core in cores if core for phone in phones.split() for unit in units_of(phone))
 
 
 def _list_sizes(words: int) -> tuple[int, ...]:
@@ -109,10 +118,10 @@ def tune_decoder(
     settings = replace(settings, scorers=decoder.scorers, systems=tune_systems(decoder, settings, examples))
 
     pronunciations = Counter(" ".join(phones) for phones in spoken if phones and NOISE not in phones)
-    rivals = [phones for phones, _ in pronunciations.most_common(_RIVALS)]
+    rivals = [phones for phones, _ in pronunciations.most_common() if _is_in_core(phones, models)][:_RIVALS]
     recognizer = Recognizer(settings, models, Rejection(rivals=rivals))
     sizes = LONG_LISTS if data.voices else _list_sizes(len(lexicon))
-    trial_sets = [TrialSet(decoder, examples, np.zeros(0, int), sizes)]
+    trial_sets = [TrialSet(decoder, examples, np.zeros(0, int), sizes, decides=not data.voices)]
     if data.voices:
-        trial_sets.append(_voice_trials(data.voices[0], data.most, voice_lexicon, recognizer, detector))
+        trial_sets.append(_voice_trials(data.voices[0], data, voice_lexicon, recognizer, detector))
     return Tuning(settings, tune_rejection(trial_sets, settings, rivals, lambda: recognizer.rivals))
