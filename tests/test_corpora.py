@@ -100,12 +100,12 @@ def test_the_recipes_list_gives_each_corpus_its_texts_and_languages(sources, tmp
     assert "gu-IN ja tw\n" in done.stderr
 
 
-def test_the_other_list_holds_noise_without_voices_and_speakers_that_training_lacks(sources):
+def test_the_other_list_holds_no_noise_of_the_test_fold_and_trains_on_none_with_a_voice(sources):
     found = {
         name: [clip.audio.name for clip in READERS[entry.reader].read(sources / entry.folder, entry.part)]
         for name, entry in convert(dict[str, Entry], read_yaml(CONF / "other_corpora.yaml"), "").items()
     }
-    assert found == {"noises": ["1-17367-A.ogg"], "arabic_held_out": ["00000010_NO_01.wav"]}
+    assert found == {"noises": ["1-17367-A.ogg"], "tuning_noises": ["1-17367-A.ogg", "1-187207-A.ogg"]}
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ if stage 8 "tune the decoders and their rejection"; then
   tuning=(--detector "$exp/detector" --alignment "$exp/second_alignment")
   tuning+=(--noises "data/$corpus/other_corpora/tuning_noises")
   awk '!seen[$0]++' "$sets/vocabulary.txt" "$prepared"/{children,commands}/lexicon.txt >"$exp/dev_lexicon.txt"
-  tune_in_english english 400 "$exp"/{mild,deep,network}
+  tune_in_english english 500 "$exp"/{mild,deep,network}
   tune_in_others universal 500 "$exp/network"
   tune_in_english accurate 200 "$exp"/{network,whisper}
   tune_in_others accurate_others 200 "$exp"/{network,whisper}
