@@ -41,17 +41,18 @@ class Analysis:
         # Length and aspiration belong to a whole phone, so a sound is not cut where the mark becomes likelier.
         kinds = [value.rstrip("ːʰ") for value in values[:-1]]
         of_kind = np.equal.outer(kinds, list(dict.fromkeys(kinds))).astype(np.float32)
+        members = [np.flatnonzero(column).tolist() for column in of_kind.T]
         silence = list(self.probabilities.values())[-1][:, -1]
         pauses = _without_flicker(silence > 0.5, np.stack([1 - silence, silence], axis=1)).astype(bool)
-        labels = np.full(len(pauses), -1)
+        labels, by_kind = np.full(len(pauses), -1), probabilities[:, :-1] @ of_kind
         for first, end in _runs(pauses):
             if not pauses[first]:
-                speech = probabilities[first:end, :-1] @ of_kind
+                speech = by_kind[first:end]
                 labels[first:end] = _without_flicker(speech.argmax(axis=1), speech)
 
         def likeliest(first: int, end: int) -> str:
-            members = np.flatnonzero(of_kind[:, labels[first]])
-            return values[members[probabilities[first:end, members].sum(axis=0).argmax() if len(members) > 1 else 0]]
+            own = members[labels[first]]
+            return values[own[probabilities[first:end, own].sum(axis=0).argmax() if len(own) > 1 else 0]]
 
         return [
             Interval(
