@@ -41,7 +41,7 @@ def _tokens(transcript: Iterable[Stretch], pronouncer: Pronouncer) -> tuple[list
 
 
 def _prior_scale(network: Network) -> float:
-    """Return how much of the training speech's priors to divide out. Those of other languages say little of this one."""
+    """Return how much of the training speech's priors to divide out. Other languages' say little of this one."""
     if network.table.names_are_ipa:
         return 0.9
     return 0.5 if network.card.phone_set.composed else PRIOR_SCALE

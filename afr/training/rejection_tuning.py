@@ -14,8 +14,9 @@ from afr.decoding.rejection import Calibration, Measures, Rejection, Verifier
 SHORT_LISTS, LONG_LISTS = (2, 10, 30, 100), (600, 4000)
 # Most of what users give is on their list: the probabilities assume four words in five. Dev has few noises.
 _WEIGHTS = {"listed": 4, "other": 1, "noise": 16, "more": 1}
-# The most of the right answers that a threshold may lose, and the share of other words at which it stops rising.
-_AIMS = {SHORT_LISTS: (0.047, 0.85), LONG_LISTS: (0.028, 1.0)}
+_MOST_LOST = 0.047  # of the right answers
+_MOST_LOST_OF_DEV = 0.028  # on a long list, where dev sets the threshold and must leave room for harder voices
+_ENOUGH_REJECTED = {SHORT_LISTS: 0.85, LONG_LISTS: 1.0}  # the share of other words at which a threshold stops rising
 _EVEN = 0.5
 _JOINED_SHARE = 0.06  # of lists, which are also tried on two words in a row
 _RHYME_SHARE = 0.2  # of short lists, which hold the words that sound most like the recording
@@ -105,7 +106,7 @@ def _against_each(trials: Sequence[_Trial], measures: Callable[[_Trial], Measure
     return fitted
 
 
-def _calibrations(trials: Sequence[_Trial], sizes: tuple[int, ...]) -> Iterator[Calibration]:
+def _calibrations(trials: Sequence[_Trial], sizes: tuple[int, ...], most_lost: float) -> Iterator[Calibration]:
     """Fit one set of weights to the trials, and a threshold for each size that they decide."""
     ordinary, inside = [t for t in trials if not t.rhymes], [t for t in trials if t.kind == "listed"]
     fitted = Calibration(
@@ -114,14 +115,13 @@ def _calibrations(trials: Sequence[_Trial], sizes: tuple[int, ...]) -> Iterator[
         ordinary=_against_each(ordinary, lambda trial: trial.thorough),
         best=_logistic([trial.quick for trial in inside], [trial.right for trial in inside], np.ones(len(inside))),
     )
-    most_lost, enough_rejected = _AIMS[sizes]
     for size in sizes:
         deciding = [trial for trial in ordinary if trial.decides and trial.size == size]
         scored = [(trial, fitted.probabilities(trial.quick, trial.thorough.copy)[1]) for trial in deciding]
         right = [probability for trial, probability in scored if trial.right]
         other = [probability for trial, probability in scored if trial.kind == "other"]
         if right and other:
-            threshold = min(np.quantile(right, most_lost), max(np.quantile(other, enough_rejected), _EVEN))
+            threshold = min(np.quantile(right, most_lost), max(np.quantile(other, _ENOUGH_REJECTED[sizes]), _EVEN))
             yield replace(fitted, list_size=size, threshold=round(float(threshold), 4))
 
 
@@ -134,5 +134,6 @@ def tune_rejection(
     calibrations: list[Calibration] = []
     for sizes in (SHORT_LISTS, LONG_LISTS):
         if any(trial.right and trial.size in sizes and not trial.rhymes for trial in trials):
-            calibrations += _calibrations([trial for trial in trials if trial.size in sizes], sizes)
+            most_lost = _MOST_LOST_OF_DEV if sizes == LONG_LISTS and trial_sets[0].decides else _MOST_LOST
+            calibrations += _calibrations([trial for trial in trials if trial.size in sizes], sizes, most_lost)
     return replace(start, calibrations=calibrations or start.calibrations)
