@@ -151,9 +151,9 @@ if stage 10 "measure the models"; then
   runs=()
   measure english main "words_* languages_* timit_*"
   measure english rejection "rejection_*" --most 300
-  measure english untidy "untidy_*" --most 6
-  measure accurate main "words_* languages_* timit_*" --most 200
-  measure accurate rejection "rejection_commands rejection_languages" --most 70
+  measure english untidy "untidy_*" --most 9
+  measure accurate main "words_* languages_* timit_*" --most 400
+  measure accurate rejection "rejection_commands rejection_languages" --most 100
   for name in composed plain; do
     measure "trial/$name" main "words_open words_commands languages_words languages_features" --most 600
   done
