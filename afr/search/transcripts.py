@@ -49,7 +49,7 @@ def frame_scores(
 
 def keep_to_sound(scores: np.ndarray, spectra: np.ndarray) -> None:
     """Make long digital silence a pause. A network that allows for a cut-off sound would hear one there."""
-    for first, end in runs_of(~spectra.any(axis=1)):
+    for first, end in runs_of(spectra.max(axis=1) == 0):
         if end - first > _LONGEST_CLOSURE:
             scores[first:end, :STATES] = 0
             scores[first:end, STATES:-STATES] = np.minimum(scores[first:end, STATES:-STATES], _IN_SILENCE)
