@@ -17,7 +17,7 @@ _WEIGHTS = {"listed": 4, "other": 1, "noise": 16, "more": 1}
 _MOST_LOST = 0.047  # of the right answers
 _MOST_LOST_OF_DEV = 0.028  # on a long list, where dev sets the threshold and must leave room for harder voices
 _ENOUGH_REJECTED = {SHORT_LISTS: 0.85, LONG_LISTS: 1.0}  # the share of other words at which a threshold stops rising
-_EVEN = 0.5
+_LEAST = 0.45  # the threshold, if enough other words are rejected below it
 _JOINED_SHARE = 0.06  # of lists, which are also tried on two words in a row
 _RHYME_SHARE = 0.2  # of short lists, which hold the words that sound most like the recording
 
@@ -121,7 +121,7 @@ def _calibrations(trials: Sequence[_Trial], sizes: tuple[int, ...], most_lost: f
         right = [probability for trial, probability in scored if trial.right]
         other = [probability for trial, probability in scored if trial.kind == "other"]
         if right and other:
-            threshold = min(np.quantile(right, most_lost), max(np.quantile(other, _ENOUGH_REJECTED[sizes]), _EVEN))
+            threshold = min(np.quantile(right, most_lost), max(np.quantile(other, _ENOUGH_REJECTED[sizes]), _LEAST))
             yield replace(fitted, list_size=size, threshold=round(float(threshold), 4))
 
 
