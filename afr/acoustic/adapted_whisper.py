@@ -13,7 +13,7 @@ from torch import nn
 from torch.nn import functional
 from transformers.audio_utils import hertz_to_mel, mel_to_hertz
 
-from afr.acoustic.cards import AdapterSettings
+from afr.acoustic.cards import ENCODER_REACH, AdapterSettings
 from afr.acoustic.hub import WEIGHTS
 from afr.acoustic.precision import has_bfloat16
 from afr.acoustic.pretrained import load_part
@@ -23,7 +23,7 @@ from afr.features.spectral import SpectralSettings, mel, mel_edges
 
 _ADAPTER_SCALE = 0.25  # slows the adapters, which share the learning rate of a network trained from nothing
 _PEAK = 1.1  # Whisper's input for a loud vowel
-_WINDOW, _MARGIN = 128, 24  # steps: as long as a training excerpt, of which those at each end are only context
+_WINDOW = 128  # steps: as long as a training excerpt
 _WINDOWS_AT_ONCE = 8
 
 
@@ -118,12 +118,12 @@ class WhisperRunner:
         """Return (steps, width) for the (2 x steps, bins) input of a network."""
         steps = len(inputs) // 2
         size = min(steps, _WINDOW)
-        firsts = [*range(0, steps - size, _WINDOW - 2 * _MARGIN), steps - size]
+        firsts = [*range(0, steps - size, _WINDOW - 2 * ENCODER_REACH), steps - size]
         windows = torch.from_numpy(np.stack([inputs[2 * first : 2 * (first + size)] for first in firsts]))
         with torch.autocast("cpu", torch.bfloat16, enabled=self._dtype == torch.bfloat16):
             encoded = [row for batch in windows.split(_WINDOWS_AT_ONCE) for row in self._encoder(batch).float().numpy()]
         joined = np.empty((steps, self._encoder.width), np.float32)
         for first, window in zip(firsts, encoded):
-            margin = _MARGIN if first else 0
+            margin = ENCODER_REACH if first else 0
             joined[first + margin : first + size] = window[margin:]
         return joined

@@ -8,7 +8,7 @@ from afr.acoustic.encoder import EncoderSettings, load_pretrained
 from afr.features.spectral import SpectralSettings, compute_features
 
 GATE_REACH = 3
-_ENCODER_REACH = 24  # steps of context that an adapted encoder needs
+ENCODER_REACH = 24  # steps of context that an adapted encoder needs
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Architecture:
     @property
     def reach(self) -> int:
         """The steps on either side that can affect a step."""
-        first = _ENCODER_REACH if self.encoder.model else 3 + self.spectral_blocks
+        first = ENCODER_REACH if self.encoder.model else 3 + self.spectral_blocks
         return first + sum(self.dilations) + GATE_REACH * self.gated_blocks
 
 

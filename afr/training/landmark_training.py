@@ -72,7 +72,7 @@ class LandmarkTargets(Targets):
         losses = {FRAMES: class_loss(logits[FRAMES], labels[..., STATE])}
         for name, view in self.views.items():
             if name == SEQUENCE:
-                crossed = (left >= 0) | (np.diff(right, prepend=right[:, :1]) != 0)
+                crossed = crossed_steps(left, right)
                 losses[name] = path_loss(logits[name], view.classes, np.where(known, right, IGNORED), crossed)
             else:
                 losses[name] = class_loss(logits[name], np.where(known, view.classes[left, right], IGNORED))
@@ -84,6 +84,11 @@ def step_places(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     left, right = landmark_labels(labels[..., UNIT], labels[..., SEGMENT])
     known = (right != IGNORED) & (np.roll(right, 1, axis=1) != IGNORED)
     return left, right, known
+
+
+def crossed_steps(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Return the steps at which a path enters another segment, given their places."""
+    return (left >= 0) | (np.diff(right, prepend=right[:, :1]) != 0)
 
 
 def unit_tasks(tables: Sequence[FeatureTable], units: Sequence[str]) -> dict[str, FrameTask]:

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from afr.acoustic.composition import entry_classes
-from afr.training.landmark_training import IGNORED, UNIT, step_places
+from afr.training.landmark_training import IGNORED, UNIT, crossed_steps, step_places
 from afr.training.moves import BigramMoves
 from afr.training.multilingual import Inventory
 from afr.training.path_loss import path_loss
@@ -49,7 +49,7 @@ class LanguagePaths:
         local = labels.copy()
         local[..., UNIT] = self.local_units(labels, languages)
         left, right, known = step_places(local)
-        crossed = (left >= 0) | (np.diff(right, prepend=right[:, :1]) != 0)
+        crossed = crossed_steps(left, right)
         chosen = torch.tensor(languages, device=logits.device)
         own = logits.gather(2, self._columns[chosen, None].expand(-1, logits.shape[1], -1))
         own = own.masked_fill(self._absent[chosen, None], IMPOSSIBLE)

@@ -98,7 +98,7 @@ def _composed_rows(descriptors: Sequence[str], old: Mapping[str, np.ndarray]) ->
 
 def _take_heads(network: SequenceNetwork, saved: Mapping[str, torch.Tensor], pairs: Mapping[str, _RowPairs]) -> None:
     for name, head in zip(network.head_names, network.heads):
-        if name in pairs and f"{name}.weight" in saved:
+        if name in pairs:
             for part, values in head.named_parameters():
                 _take_rows(values, saved[f"{name}.{part}"], pairs[name])
 

@@ -79,6 +79,5 @@ def exported(network: SequenceNetwork, inputs: int) -> Weights:
         for part, values in head.named_parameters()
     }
     if network.encoder:
-        inputs = network.encoder.width
         heads |= {ENCODER + name: values.detach().numpy() for name, values in network.encoder.adapters().items()}
     return Weights(export_trunk(network.trunk, inputs), heads)

@@ -1,7 +1,7 @@
 """Tunes a word decoder on data directories: its scorers, then its stages, then its rejection."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from afr.io.datadir import Utterance, read_ctm, read_data_dir, read_map
 from afr.io.lexicon import read_lexicon
 from afr.language.tags import is_english
 from afr.phonology.ipa import units_of
-from afr.records import Lexicon, phones_in
+from afr.records import Interval, Lexicon, phones_in
 from afr.search.alignment import NOISE
 from afr.training.decoder_tuning import Example, tune_scorer, tune_systems
 from afr.training.ngrams import count_triples
@@ -51,14 +51,14 @@ def _spoken_words(alignment: Path, english: bool) -> Iterator[list[str]]:
     """Yield the phones of each word of some aligned sets: those in English, or else those in other languages."""
     for folder in find_sets(alignment, "words.ctm").values():
         languages = read_map(folder / "utt2lang") if (folder / "utt2lang").exists() else None
-        yield from _words_of_set(folder, lambda key, own=languages: own is None or is_english(own[key]) == english)
+        phones = read_ctm(folder / "phones.ctm")
+        for key, words in read_ctm(folder / "words.ctm").items():
+            if languages is None or is_english(languages[key]) == english:
+                yield from (_phones_within(word, phones[key]) for word in words)
 
 
-def _words_of_set(folder: Path, is_wanted: Callable[..., bool]) -> Iterator[list[str]]:
-    phones = read_ctm(folder / "phones.ctm")
-    for key, words in read_ctm(folder / "words.ctm").items():
-        for word in words if is_wanted(key) else ():
-            yield [phone.label for phone in phones[key] if word.start < (phone.start + phone.end) / 2 < word.end]
+def _phones_within(word: Interval, phones: Sequence[Interval]) -> list[str]:
+    return [phone.label for phone in phones if word.start < (phone.start + phone.end) / 2 < word.end]
 
 
 def _evenly(folder: Path, most: int) -> list[Utterance]:
@@ -109,8 +109,8 @@ def tune_decoder(
     lexicon = read_lexicon(data.lexicon, knows=knows)
     voice_lexicon = read_lexicon(data.voices[1], knows=knows) if data.voices else {}
     phones = phones_in([*lexicon.values(), *voice_lexicon.values()])
-    models = Recognizer(settings, models, Rejection()).for_phones(phones).models
-    decoder = Recognizer(settings, models, Rejection()).decoder(lexicon)
+    untuned = Recognizer(settings, models, Rejection()).for_phones(phones)
+    models, decoder = untuned.models, untuned.decoder(lexicon)
     examples = [example for folder in data.dev for example in _examples(folder, data.most, lexicon, detector)]
     for name, scorer in settings.scorers.items():
         if scorer.model in models:
