@@ -16,5 +16,12 @@ class Interval(NamedTuple):
     label: str
 
 
+class Point(NamedTuple):
+    """A labelled moment."""
+
+    time: Seconds
+    label: str
+
+
 def phones_in(words: Iterable[Pronunciations]) -> set[str]:
     return {phone for pronunciations in words for one in pronunciations for phone in one}

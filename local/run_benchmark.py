@@ -21,7 +21,7 @@ def run(step: Step) -> None:
     args, rows = step.args, []
     if not all(map(importlib.util.find_spec, ("faiss", "pocketsphinx"))):
         raise InputError("the peers are not installed; run pip install -r requirements-dev.txt")
-    names = ("sets", "frame_exp", "word_exp", "word_sets", "timit")
+    names = ("sets", "frame_exp", "word_exp", "word_sets", "timit", "sources", "prepared")
     folders = {name: Path(getattr(args, name)).absolute() for name in names}
     inputs = Inputs(**folders, scratch=step.scratch, phonet=args.phonet)
     for row in importlib.import_module(f"local.benchmark.{args.group}").rows(inputs):
@@ -33,8 +33,10 @@ def run(step: Step) -> None:
 if __name__ == "__main__":
     step = Step(__doc__)
     step.add("--timit", default="timit_sample", help="the TIMIT sample; without it, its rows are left out")
+    step.add("--sources", default="sources", help="the corpora, as for egs/pretrained")
+    step.add("--prepared", default="evaluation", help="the sets that egs/pretrained prepared to measure on")
     step.add("--phonet", default="", help="the Python of an environment that has Phonet")
-    step.add("group", choices=("classifiers", "recipes", "commands"))
+    step.add("group", choices=("classifiers", "recipes", "commands", "grammars", "keywords", "live", "adaptation"))
     step.add("sets", type=Path, help="output of prepare_words.py at 16 kHz")
     step.add("frame_exp", help="experiment directory of egs/stp, with mlp_9")
     step.add("word_exp", help="experiment directory of egs/phonebook, with fast, accurate and kaldi_tri3b")

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,7 @@ OTHER_LANGUAGES, _OTHER_DECODER, _IPA_TABLE = "other_languages.json", "other_dec
 ANY_LANGUAGE = "mul"  # the tag of a model that has no language of its own
 SHIPPED = Path(__file__).parents[1] / "pretrained"
 DEFAULT_MODEL, UNIVERSAL_MODEL = "english", "universal"
+_NOT_FOR_USE = shutil.ignore_patterns(".*", "curves.tsv", "*.safetensors")  # a step's own records, and float weights
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Manifest:
     """The content of model.json. `decoder` names the file of the search's and the rejection's tuned numbers.
 
     `other_languages` names a second such file, which serves in place of this one for all languages but English.
+    `parts` names the folders of what else was fitted, such as a calibration; each is read by the task that uses it.
     """
 
     language: str = "en"
@@ -57,6 +60,7 @@ class Manifest:
     detector: DetectorCard | None = None
     networks: dict[str, NetworkCard] = field(default_factory=dict)
     other_languages: str = ""
+    parts: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if unknown := {*self.roles.analyze, self.roles.align, *self.roles.recognize} - {"", *self.networks}:
@@ -108,6 +112,11 @@ class ModelFolder:
         """Return a file or folder of the model. A name cannot lead out of it."""
         return self.path / Path(name).name.replace("..", "")
 
+    def part_folder(self, name: str) -> Path:
+        """Return the folder of one of the `parts`. A model that lacks it borrows the default model's."""
+        owner = self if name in self.manifest.parts else _default_folder(self.manifest.language)
+        return owner.part(owner.manifest.parts[name])
+
     def network(self, name: str) -> Network:
         if name not in self._networks:
             card = self.manifest.networks[name]
@@ -146,6 +155,11 @@ class ModelFolder:
         return Recognizer(
             tuning.settings, {n: self.network(n) for n in self.manifest.roles.recognize}, tuning.rejection
         )
+
+
+@cache
+def _default_folder(language: str) -> ModelFolder:
+    return ModelFolder(DEFAULT_MODEL, language)
 
 
 def read_network(folder: Path, language: str = "en") -> Network:
@@ -208,10 +222,13 @@ def combine_models(
     write_stamped(folder / MANIFEST, asdict(replace(manifest, roles=roles, decoder=DECODER if tuning else "")))
 
 
-def join_models(folder: Path, english: Path, others: Path) -> None:
-    """Write a model that is one model for English and another for all other languages. They share equal files."""
+def join_models(folder: Path, english: Path, others: Path, parts: Mapping[str, Path] | None = None) -> None:
+    """Write a model that is one model for English and another for all other languages.
+
+    They share equal files, and the `parts`.
+    """
     manifest, other = ModelFolder(english).manifest, ModelFolder(others)
-    shutil.copytree(english, folder, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
+    shutil.copytree(english, folder, ignore=_NOT_FOR_USE, dirs_exist_ok=True)
     for card in other.manifest.networks.values():
         source, target = other.part(card.folder), folder / other.part(card.folder).name
         for name in (TRUNK, HEADS, card.table):
@@ -220,7 +237,9 @@ def join_models(folder: Path, english: Path, others: Path) -> None:
         _copy(source, target, (TRUNK, HEADS, card.table))
     if decoder := other.manifest.decoder and _OTHER_DECODER:
         shutil.copyfile(other.part(other.manifest.decoder), folder / decoder)
-    write_stamped(
-        folder / OTHER_LANGUAGES, asdict(replace(other.manifest, decoder=decoder, detector=manifest.detector))
-    )
+    for name, source in (parts or {}).items():
+        shutil.copytree(source, folder / name, ignore=_NOT_FOR_USE, dirs_exist_ok=True)
+        manifest.parts[name] = name
+    in_others = replace(other.manifest, decoder=decoder, detector=manifest.detector, parts=manifest.parts)
+    write_stamped(folder / OTHER_LANGUAGES, asdict(in_others))
     write_stamped(folder / MANIFEST, asdict(replace(manifest, other_languages=OTHER_LANGUAGES)))

@@ -7,7 +7,7 @@ from typing import Any
 from afr.errors import InputError
 from afr.io.text import read_text, write_lines
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 def write_stamped(path: Path, content: dict[str, Any]) -> None:

@@ -1,7 +1,9 @@
 """The times of a transcript's words and phones."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from afr.acoustic.network import Network
 from afr.acoustic.recording import Recording
@@ -10,20 +12,47 @@ from afr.features.level import network_input, relative_to_level
 from afr.features.spectral import FRAME_SHIFT
 from afr.language.markup import Stretch, stretches
 from afr.language.pronouncer import Pronouncer
-from afr.records import Interval, Seconds, phones_in
+from afr.records import Interval, Lexicon, Point, Seconds, phones_in
 from afr.search.transcripts import PRIOR_SCALE, align_transcript, frame_scores, keep_to_sound
 from afr.search.untidy import Token
 
 
 @dataclass(frozen=True)
+class PhoneDetail:
+    """What was measured of an aligned phone of `word`.
+
+    `score` is the probability that it was said as written. If it was not, `differs` names the features in which
+    the phone that was `heard` differs. `vot` is a released stop's voice onset time, negative for prevoicing.
+    `probabilities[feature]` holds the mean probability of each of the feature's values.
+    """
+
+    word: str
+    score: float
+    heard: str
+    differs: tuple[str, ...]
+    vot: Seconds | None
+    probabilities: dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
 class Alignment:
-    """Pauses are gaps. `doubts` mark where transcript and sound disagree; `warnings` say so, and name guessed words."""
+    """Pauses are gaps. `doubts` mark where transcript and sound disagree; `warnings` say so, and name guessed words.
+
+    `misfit` is the mean cost of a frame of speech, which is 0 if each sounds most like its own phone. `guessed` has
+    the pronunciations that no lexicon had. `details` has an entry for each of the `phones`, if they were asked for,
+    and `values` then names each feature's values.
+    """
 
     duration: Seconds
     words: list[Interval]
     phones: list[Interval]
     doubts: list[Interval]
     warnings: list[str]
+    landmarks: list[Point] = field(default_factory=list)
+    misfit: float = 0.0
+    guessed: Lexicon = field(default_factory=dict)
+    details: list[PhoneDetail] = field(default_factory=list)
+    values: dict[str, list[str]] = field(default_factory=dict)
 
 
 def _tokens(transcript: Iterable[Stretch], pronouncer: Pronouncer) -> tuple[list[Token], list[str]]:
@@ -69,9 +98,13 @@ def align_recording(network: Network, recording: Recording, text: str, pronounce
         raise InputError(f"{name}: none of its transcript was heard; check that the two belong together")
     doubts = [f"at {doubt.start:.2f} s, {doubt.label}" for doubt in found.doubts]
     needed = {words[word] for token in tokens if not token.aside for word in token.readings[0]}
-    warnings = pronouncer.warnings(needed | {word.label for word in found.words}) + doubts
+    needed |= {word.label for word in found.words}
+    warnings = pronouncer.warnings(needed) + doubts
+    guessed = {word: own for word, own in pronouncer.guessed.items() if word in needed}
 
     def within(intervals: list[Interval]) -> list[Interval]:
         return [interval._replace(end=min(interval.end, duration)) for interval in intervals]
 
-    return Alignment(duration, within(found.words), within(found.phones), within(found.doubts), warnings)
+    return Alignment(
+        duration, within(found.words), within(found.phones), within(found.doubts), warnings, guessed=guessed
+    )

@@ -40,13 +40,18 @@ class Row:
 
 @dataclass(frozen=True)
 class Inputs:
-    """`sets` are the word corpus at 16 kHz; the next three are folders of the two recipes."""
+    """`sets` are the word corpus at 16 kHz; the next three are folders of the two recipes.
+
+    `sources` holds the corpora that egs/pretrained reads, and `prepared` the sets that it measures on.
+    """
 
     sets: Path
     frame_exp: Path
     word_exp: Path
     word_sets: Path
     timit: Path
+    sources: Path
+    prepared: Path
     scratch: Path
     phonet: str  # a Python that has it, or nothing
 
