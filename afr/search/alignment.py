@@ -109,21 +109,25 @@ def word_intervals(path: Sequence[Aligned], words: Sequence[str]) -> list[Interv
     return [_interval(own[0], own[-1], words[word]) for word, own in by_word(path).items()]
 
 
+def by_phone(
+    path: Sequence[Aligned], pronunciations: Sequence[Sequence[tuple[str, ...]]], phonology: Phonology
+) -> list[tuple[str, list[Aligned]]]:
+    """Return the dictionary's own phones with their units: a closure joins its release, and an allophone its phone."""
+    found, owners_of = [], cache(partial(_phone_of_each_unit, phonology=phonology))
+    for word, own in by_word(path).items():
+        if own[0].unit == len(phonology.units):
+            found.append((NOISE, own))
+            continue
+        phones, owners = owners_of(tuple(one.unit for one in own), tuple(pronunciations[word]))
+        for owner, pairs in groupby(zip(owners, own), lambda pair: pair[0]):
+            found.append((phones[owner], [one for _, one in pairs]))
+    return found
+
+
 def phone_intervals(
     path: Sequence[Aligned], pronunciations: Sequence[Sequence[tuple[str, ...]]], phonology: Phonology
 ) -> list[Interval]:
-    """Return the dictionary's own phones: a closure joins its release, and an allophone takes its phone's name."""
-    intervals, owners_of = [], cache(partial(_phone_of_each_unit, phonology=phonology))
-    for word, own in by_word(path).items():
-        if own[0].unit == len(phonology.units):
-            intervals.append(_interval(own[0], own[-1], NOISE))
-            continue
-        heard = tuple(one.unit for one in own)
-        phones, owners = owners_of(heard, tuple(pronunciations[word]))
-        for owner, pairs in groupby(zip(owners, own), lambda pair: pair[0]):
-            members = [one for _, one in pairs]
-            intervals.append(_interval(members[0], members[-1], phones[owner]))
-    return intervals
+    return [_interval(own[0], own[-1], phone) for phone, own in by_phone(path, pronunciations, phonology)]
 
 
 def _phone_of_each_unit(
