@@ -51,6 +51,7 @@ def recognize(
     nbest: int = 1,
     reject: bool = True,
     min_confidence: float | None = None,
+    prior: bool = True,
     model: PathLike | Model | None = None,
     language: str | None = None,
 ) -> "Recognition":
@@ -68,4 +69,5 @@ def recognize(
         nbest=nbest,
         reject=reject,
         min_confidence=min_confidence,
+        prior=prior,
     )

@@ -92,6 +92,7 @@ class Model:
         nbest: int = 1,
         reject: bool = True,
         min_confidence: float | None = None,
+        prior: bool = True,
     ) -> "Recognition":
         """Return which word or phrase of a list was said.
 
@@ -103,13 +104,14 @@ class Model:
             nbest: How many hypotheses to return.
             reject: Whether the recording may hold noise, or a word that is not on the list.
             min_confidence: Reject the best word below this confidence, in place of the model's own threshold.
+            prior: Whether the common words of a long list are likelier than its rare ones.
 
         Example:
             >>> afr.load_model().recognize("clips/month.wav", ["September", "December"]).word
             'September'
         """
         recording = self._recording(audio, sample_rate, _ONE_PHRASE, assume_speech=True)
-        return self.word_list(words, lexicon).recognize(recording, nbest, reject, min_confidence)
+        return self.word_list(words, lexicon).recognize(recording, nbest, reject, min_confidence, prior)
 
     def values(self) -> dict[str, list[str]]:
         """Return the features that `analyze` reports, each with its values."""

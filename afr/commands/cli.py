@@ -85,6 +85,9 @@ def build_parser() -> argparse.ArgumentParser:
     recognize.add_argument(
         "--min-confidence", type=probability, metavar="P", help="reject a word whose confidence is below P"
     )
+    recognize.add_argument(
+        "--prior", choices=("true", "false"), default="true", help="favour the common words of a long list"
+    )
     recipe = add("recipe", "Write a runnable copy of a recipe.", "stp my_experiment")
     recipe.add_argument("name", choices=("stp", "phonebook"))
     recipe.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")

@@ -7,8 +7,10 @@ from functools import cache, partial
 
 import numpy as np
 
+from afr.acoustic.network import Network
 from afr.acoustic.recording import LandmarkModel, Recording
 from afr.decoding.internal_lm import InternalLm
+from afr.decoding.priors import WordPrior
 from afr.errors import InputError
 from afr.phonology.rules import Spellings
 from afr.phonology.views import PHONE, SEQUENCE
@@ -53,8 +55,11 @@ class DecoderSettings:
     systems: dict[str, list[Stage]]
     rescorers: dict[str, str] = field(default_factory=dict, metadata={"formerly": "judges"})
     triples: dict[str, int] = field(default_factory=dict)
+    prior: WordPrior = field(default_factory=WordPrior)
 
     def __post_init__(self) -> None:
+        if not 0 <= self.prior.share < 1:
+            raise InputError("prior: share must be at least 0 and below 1")
         for name, stages in self.systems.items():
             for stage in stages:
                 unknown = [*({*stage.scorers} - self.scorers.keys()), *({*stage.best_of} - self.systems.keys())]
@@ -76,10 +81,14 @@ class DecoderSettings:
 
 @dataclass(frozen=True)
 class Evidence:
-    """The words that a stage considered, and (words, scorers) scores from it and the stages before it."""
+    """The words that a stage considered, (words, scorers) scores from it and those before it, and their log priors."""
 
     words: np.ndarray
     scores: np.ndarray
+    priors: np.ndarray
+
+    def of(self, kept: np.ndarray | slice) -> "Evidence":
+        return Evidence(self.words[kept], self.scores[kept], self.priors[kept])
 
 
 @dataclass(frozen=True)
@@ -98,6 +107,8 @@ class Decoder:
         self.words, self.pronunciations = list(lexicon), list(lexicon.values())
         internal_lm = InternalLm(settings.triples)
         self._internal_lm = cache(lambda word: internal_lm(self.pronunciations[word][0]))
+        self._prior = settings.prior
+        self._free_sounds: dict[str, np.ndarray] = {}
         self._spellings: dict[tuple, Spellings] = {}
         self._trees: dict[tuple, LexicalTree] = {}
         self._among: np.ndarray | None = None
@@ -114,6 +125,17 @@ class Decoder:
         narrow._among, narrow._narrow_trees = words, {}
         return narrow
 
+    def without_prior(self) -> "Decoder":
+        """Return a decoder to which all words are equally likely."""
+        level = copy(self)
+        level._prior = WordPrior()
+        return level
+
+    def log_priors(self, words: np.ndarray) -> np.ndarray:
+        if not self._prior.share:
+            return np.zeros(len(words))
+        return np.array([self._prior.log_odds(self.pronunciations[word], self.size) for word in words.tolist()])
+
     def model(self, scorer: str) -> LandmarkModel:
         return self.models[self.scorers[scorer].model]
 
@@ -122,6 +144,18 @@ class Decoder:
             own = self.scorers[scorer]
             self._combinations[scorer] = ViewCombination(self.models[own.model].views, own.internal, own.transition)
         return self._combinations[scorer]
+
+    def free_sounds(self, scorer: str) -> np.ndarray:
+        """Return the classes of which any string of sounds is made.
+
+        A network in IPA gains units with each list, but such a string must mean the same for all.
+        """
+        if scorer not in self._free_sounds:
+            model, class_of_unit = self.model(scorer), self.combination(scorer).class_of_unit
+            core = model.card.phone_set.core if isinstance(model, Network) else []
+            units = [model.phonology.units.index(unit) for unit in core]
+            self._free_sounds[scorer] = np.unique(class_of_unit[units] if core else class_of_unit[1:])
+        return self._free_sounds[scorer]
 
     def tree(self, scorer: str) -> LexicalTree:
         phonology, combination = self.model(scorer).phonology, self.combination(scorer)
@@ -184,7 +218,7 @@ class Decoder:
         found = [self._rank(scorer, recording, stage, earlier.words if earlier else None) for scorer in stage.scorers]
         words = earlier.words if earlier else np.unique(np.concatenate([ranking.words for ranking, _ in found]))
         if not earlier and recording.seconds < SHORTEST_WORD:
-            return Evidence(words[:0], np.zeros((0, len(found)))), 0
+            return Evidence(words[:0], np.zeros((0, len(found))), np.zeros(0)), 0
         scores = np.zeros((len(words), len(found)))
         order = np.argsort(words)
         for column, (ranking, _) in zip(scores.T, found):
@@ -193,7 +227,8 @@ class Decoder:
                 column[order[np.searchsorted(words, ranking.words, sorter=order)]] = ranking.scores - ranking.scores[0]
         if earlier and not stage.alone:
             scores = np.hstack([earlier.scores, scores])
-        return Evidence(words, scores), sum(nodes for _, nodes in found)
+        priors = earlier.priors if earlier else self.log_priors(words)
+        return Evidence(words, scores, priors), sum(nodes for _, nodes in found)
 
     def outcomes(self, recording: Recording, stages: Sequence[Stage]) -> Iterator[Outcome]:
         """Run the stages one by one, until one is sure."""
@@ -211,8 +246,7 @@ class Decoder:
 
 def weigh(evidence: Evidence, stage: Stage) -> tuple[Ranking, Evidence]:
     """Return the stage's cohort, with log probabilities, and the evidence about it."""
-    totals = evidence.scores @ np.array(stage.weights or np.ones(evidence.scores.shape[1]))
+    totals = evidence.scores @ np.array(stage.weights or np.ones(evidence.scores.shape[1])) + evidence.priors
     kept = np.lexsort((evidence.words, -totals))[: stage.cohort]
     normalizer = np.logaddexp.reduce(totals) if len(totals) else 0
-    cohort = evidence.words[kept]
-    return Ranking(cohort, totals[kept] - normalizer), Evidence(cohort, evidence.scores[kept])
+    return Ranking(evidence.words[kept], totals[kept] - normalizer), evidence.of(kept)

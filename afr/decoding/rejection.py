@@ -3,12 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from statistics import fmean
 
 import numpy as np
 
 from afr.acoustic.network import Network
 from afr.acoustic.recording import Recording
 from afr.decoding.cascade import Decoder, DecoderSettings
+from afr.decoding.priors import sounds_of
 from afr.features.level import DECIBEL, frame_energies
 from afr.records import Pronunciations
 from afr.search.tree import Ranking
@@ -68,10 +70,6 @@ def _against_all(alternatives: Mapping[str, Measures], measures: Measures) -> fl
     return float(1 / (1 + odds_against.sum()))
 
 
-def _sounds(pronunciations: Sequence[Sequence[str]]) -> set[tuple[str, ...]]:
-    return {tuple(phone.lower().rstrip("012") or phone for phone in one) for one in pronunciations}
-
-
 class Verifier:
     """Measures how well the best word of one list fits a recording. `rivals` makes a decoder of the common words."""
 
@@ -102,7 +100,7 @@ class Verifier:
         """Ask every network, whether an edge may have been cut off, and whether a common word would fit better."""
         word, measures = ranking.words[0], self._measures(recording, ranking, self._all)
         pronunciations = self._decoder.pronunciations[word]
-        own, said = self._score(recording, pronunciations, self._all), _sounds(pronunciations)
+        own, said = self._score(recording, pronunciations, self._all), sounds_of(pronunciations)
         clipped = self._clipped(recording, pronunciations)
         gain = max(self._score(recording, clipped, self._all) - own, 0) if clipped else 0
         measures["gain_if_clipped"] = float(np.arcsinh(gain / 5))
@@ -112,7 +110,7 @@ class Verifier:
         rival = max((score for sounds, score in rivals if not sounds & said), default=own - 15)
         return measures | {"rival": float(np.arcsinh((rival - own) / 7))}
 
-    def _best_rivals(self, recording: Recording) -> list[tuple[set[tuple[str, ...]], float]]:
+    def _best_rivals(self, recording: Recording) -> list[tuple[set[str], float]]:
         rivals, first = self._rivals(), self._first[0]
         cohort = rivals.search(first, recording, _RIVALS, _RIVAL_BEAM).words
         totals = dict.fromkeys(cohort.tolist(), 0.0)
@@ -120,12 +118,12 @@ class Verifier:
             ranking = rivals.rescore(scorer, recording, cohort)
             for word, score in zip(ranking.words.tolist(), ranking.scores):
                 totals[word] += score / len(self._all)
-        return [(_sounds(rivals.pronunciations[word]), total) for word, total in totals.items()]
+        return [(sounds_of(rivals.pronunciations[word]), total) for word, total in totals.items()]
 
     def _homophones(self, ranking: Ranking) -> np.ndarray:
         """Return which words sound like the best, and so say nothing against it."""
-        said = _sounds(self._decoder.pronunciations[ranking.words[0]])
-        return np.array([bool(said & _sounds(self._decoder.pronunciations[word])) for word in ranking.words])
+        said = sounds_of(self._decoder.pronunciations[ranking.words[0]])
+        return np.array([bool(said & sounds_of(self._decoder.pronunciations[word])) for word in ranking.words])
 
     def _clipped(self, recording: Recording, pronunciations: Pronunciations) -> Pronunciations:
         """Return the pronunciations without the consonants that a tight cut may have taken off their edges."""
@@ -147,24 +145,16 @@ class Verifier:
 
     def _score(self, recording: Recording, pronunciations: Pronunciations, scorers: Sequence[str]) -> float:
         best = partial(self._decoder.best_score, recording=recording, pronunciations=pronunciations)
-        return float(np.mean([recording.remember((one, *pronunciations), partial(best, one)) for one in scorers]))
+        return fmean(recording.remember((one, *pronunciations), partial(best, one)) for one in scorers)
 
     def _free_scores(self, recording: Recording, scorer: str) -> list[float]:
         """Return the score of silence, then those of the best string of any sounds at each cost of crossing."""
 
         def compute() -> list[float]:
-            scores = self._decoder.landmark_scores(scorer, recording)
-            pairs = self._free_pairs(scorer)
-            return [scores.rows[0].sum(), *(scores.best_free_score(pairs, cost) for cost in _CROSSING_COSTS.values())]
+            scores, sounds = self._decoder.landmark_scores(scorer, recording), self._decoder.free_sounds(scorer)
+            return [scores.rows[0].sum(), *(scores.best_free_score(sounds, cost) for cost in _CROSSING_COSTS.values())]
 
         return recording.remember(("free", scorer), compute)
-
-    def _free_pairs(self, scorer: str) -> np.ndarray:
-        """A network in IPA gains units with each list, but any string of sounds must mean the same for all."""
-        model, combination = self._decoder.model(scorer), self._decoder.combination(scorer)
-        if not isinstance(model, Network) or not (core := model.card.phone_set.core):
-            return combination.all_pairs
-        return combination.pairs_among([model.phonology.units.index(unit) for unit in core])
 
     def _measures(self, recording: Recording, ranking: Ranking, scorers: Sequence[str]) -> Measures:
         word, alike = ranking.words[0], self._homophones(ranking)

@@ -52,13 +52,6 @@ class ViewCombination:
         crossings, columns = np.unique(pairs, axis=0, return_inverse=True)
         self._crossings = list(crossings.T.copy())
         self._columns = np.vstack([len(members) + columns.reshape(len(members), -1), np.arange(len(members))])
-        allowed = np.ones((len(members),) * 2)
-        allowed[np.ix_([0, -1], [0, -1])] = 0
-        self.all_pairs = np.argwhere(allowed)
-
-    def pairs_among(self, units: Sequence[int]) -> np.ndarray:
-        """Return those of `all_pairs` that join silence and these units."""
-        return self.all_pairs[np.isin(self.all_pairs, [0, *self.class_of_unit[[0, *units]]]).all(axis=1)]
 
     def tree(self, spellings: Spellings) -> LexicalTree:
         return LexicalTree.build(spellings, self.class_of_unit)

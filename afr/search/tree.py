@@ -40,11 +40,15 @@ class LandmarkScores:
         _fill_futures(futures, self.rows, self.columns[-1], *moves)
         return futures.T.copy()
 
-    def best_free_score(self, pairs: np.ndarray, crossing_cost: float = 0) -> float:
-        """Return the score of the best string of classes, whether it is a word or not."""
-        rows = self.rows.copy()
-        rows[self.columns.shape[1] :] -= crossing_cost
-        return float(LandmarkScores(rows, self.columns).futures(pairs)[-1, 0])
+    def best_free_score(self, sounds: np.ndarray, crossing_cost: float = 0) -> float:
+        """Return the score of the best string of these classes and of pauses (the last class), be it a word or not."""
+        rows, pause = self.rows.copy(), self.columns.shape[1] - 1
+        rows[pause + 1 :] -= crossing_cost
+        if (self.columns[:-1] == self.columns[0]).all():  # No crossing depends on the class that it leaves.
+            return float(_best_by_entries(rows, self.columns[-1], self.columns[0], sounds))
+        allowed = np.zeros((pause + 1, pause + 1), np.bool_)
+        allowed[np.ix_([0, pause, *sounds], sounds)] = allowed[np.ix_(sounds, [0, pause])] = True
+        return float(LandmarkScores(rows, self.columns).futures(np.argwhere(allowed))[-1, 0])
 
 
 @dataclass(frozen=True)
@@ -175,6 +179,23 @@ def _fill_futures(
             now[own] = later[own] + heard[stays[own % len(stays)]]
         for pair in range(len(sources)):
             now[sources[pair]] = max(now[sources[pair]], later[targets[pair]] + heard[crossings[pair]])
+
+
+@kernel(nogil=True, fastmath={"nnan", "ninf", "nsz"})
+def _best_by_entries(rows: np.ndarray, stays: np.ndarray, entries: np.ndarray, sounds: np.ndarray) -> float:
+    """`stays` and `entries` give each class's rows. Only the best path so far is worth leaving, so no pair is tried."""
+    in_sound = np.full(len(sounds), _LOWEST)
+    before, best_sound, pause, after = np.float32(0), _LOWEST, _LOWEST, _LOWEST
+    for heard in rows.T:
+        leaving = max(before, best_sound, pause)
+        before += heard[stays[0]]
+        pause = max(pause + heard[stays[-1]], best_sound + heard[entries[-1]])
+        after = max(after + heard[stays[0]], best_sound + heard[entries[0]])
+        best_sound = _LOWEST
+        for place, sound in enumerate(sounds):
+            in_sound[place] = max(in_sound[place] + heard[stays[sound]], leaving + heard[entries[sound]])
+            best_sound = max(best_sound, in_sound[place])
+    return after
 
 
 @kernel(nogil=True, fastmath={"nnan", "ninf", "nsz"})

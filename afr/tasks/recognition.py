@@ -80,17 +80,19 @@ class WordList:
         for scorer in (*settings.stages[0].scorers, settings.verifiers[0]):
             self._decoder.tree(scorer)
 
-    def recognize(self, recording: Recording, nbest: int, reject: bool, min_confidence: float | None) -> Recognition:
+    def recognize(
+        self, recording: Recording, nbest: int, reject: bool, min_confidence: float | None, prior: bool = True
+    ) -> Recognition:
         _check_options(nbest, reject, min_confidence)
-        stages = self._recognizer.settings.stages
-        ranking = self._decoder.run(recording, stages)
+        decoder, stages = self._decoder if prior else self._decoder.without_prior(), self._recognizer.settings.stages
+        ranking = decoder.run(recording, stages)
         if not len(ranking.words):
             raise InputError(f"{recording.key}: too short for any word of the list; give the whole word")
         measures = self._verifier.quick_measures(recording, ranking)
         listed, accepted = self._verifier.verify(recording, ranking, measures) if reject else (1.0, True)
         if len(ranking.words) < min(nbest, self._decoder.size):  # The best words stay; a wider search adds others.
             wide = [replace(stage, cohort=max(stage.cohort, nbest), beam=NO_BEAM) for stage in stages]
-            ranking = ranking.followed_by(self._decoder.run(recording, wide))
+            ranking = ranking.followed_by(decoder.run(recording, wide))
         hypotheses = [
             Hypothesis(self._decoder.words[word], float(score), listed * float(np.exp(score)))
             for word, score in zip(ranking.words[:nbest], self._verifier.log_shares(ranking, measures))

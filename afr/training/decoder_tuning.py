@@ -18,18 +18,18 @@ _OUTLIERS = 1e-3  # the probability left to a mislabelled word, so that none can
 
 
 def _stack(evidence: Sequence[Evidence], truths: Sequence[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return padded (examples, words, scorers) scores, which words are padding, and which are right."""
+    """Return padded (examples, words, scorers) scores, their log priors (hopeless for padding), and which are right."""
     width = max(1, *(len(own.words) for own in evidence))
     scores = np.zeros((len(evidence), width, evidence[0].scores.shape[1]))
-    padding, right = np.full(scores.shape[:2], -1e9), np.zeros(scores.shape[:2])
+    priors, right = np.full(scores.shape[:2], -1e9), np.zeros(scores.shape[:2])
     for row, (own, truth) in enumerate(zip(evidence, truths)):
         count = len(own.words)
-        scores[row, :count], padding[row, :count], right[row, :count] = own.scores, 0, own.words == truth
-    return scores, padding, right
+        scores[row, :count], priors[row, :count], right[row, :count] = own.scores, own.priors, own.words == truth
+    return scores, priors, right
 
 
-def _loss(weights: np.ndarray, scores: np.ndarray, padding: np.ndarray, right: np.ndarray) -> float:
-    totals = scores @ weights + padding
+def _loss(weights: np.ndarray, scores: np.ndarray, priors: np.ndarray, right: np.ndarray) -> float:
+    totals = scores @ weights + priors
     odds = np.exp(totals - totals.max(axis=1, keepdims=True))
     # The small penalty keeps the weights finite when dev has no errors.
     return -np.log((odds * right).sum(axis=1) / odds.sum(axis=1) + _OUTLIERS).mean() + weights @ weights / len(scores)
@@ -54,7 +54,8 @@ def tune_scorer(decoder: Decoder, name: str, examples: Sequence[Example]) -> Sco
         decoder.scorers[name], evidence = settings, []
         for (recording, _), tree in zip(examples, trees):
             ranking = tree.search(decoder.landmark_scores(name, recording), None, settings.rule_cost)
-            evidence.append(Evidence(ranking.words, (ranking.scores - ranking.scores[:1].sum())[:, None]))
+            leads = ranking.scores - ranking.scores[:1].sum()
+            evidence.append(Evidence(ranking.words, leads[:, None], decoder.log_priors(ranking.words)))
         stacked = _stack(evidence, truths)
         return minimize_scalar(
             lambda scale: _loss(np.array([scale]), *stacked), bounds=(0.01, 3), options={"xatol": 0.003}
@@ -79,7 +80,7 @@ def tune_scorer(decoder: Decoder, name: str, examples: Sequence[Example]) -> Sco
 def _close_calls(stage: Stage, evidence: Sequence[Evidence]) -> list[Evidence]:
     """Leave no words where the stage would end the cascade, so that a costly rescorer hears only the rest."""
     sure = [stage.is_sure(weigh(own, stage)[0]) for own in evidence]
-    return [Evidence(own.words[:0], own.scores[:0]) if ends else own for own, ends in zip(evidence, sure)]
+    return [own.of(slice(0)) if ends else own for own, ends in zip(evidence, sure)]
 
 
 def tune_systems(decoder: Decoder, settings: DecoderSettings, examples: Sequence[Example]) -> dict[str, list[Stage]]:

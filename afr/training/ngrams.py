@@ -6,14 +6,22 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from afr.decoding.internal_lm import triples_of
+from afr.decoding.priors import sounds_of
 from afr.search.subwords import PAUSE
 
 _DISCOUNT = 0.75
+_FEWEST = 3  # times that a word is heard, for it to be more than chance
 
 
 def count_triples(spoken: Iterable[Sequence[str]]) -> dict[str, int]:
     """Count the triples of phones in the pronunciations of running words."""
     return dict(sorted(Counter(" ".join(triple) for phones in spoken for triple in triples_of(phones)).items()))
+
+
+def count_per_million(spoken: Sequence[Sequence[str]]) -> dict[str, int]:
+    """Return how often each of the commoner pronunciations of running words comes, the commonest first."""
+    counts = Counter(sounds for phones in spoken if phones for sounds in sounds_of([phones]))
+    return {sounds: round(1e6 * count / len(spoken)) for sounds, count in counts.most_common() if count >= _FEWEST}
 
 
 def bigram_log_probabilities(sequences: Sequence[Sequence[int]], size: int) -> np.ndarray:

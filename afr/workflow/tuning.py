@@ -22,7 +22,7 @@ from afr.phonology.ipa import units_of
 from afr.records import Interval, Lexicon, phones_in
 from afr.search.alignment import NOISE
 from afr.training.decoder_tuning import Example, tune_scorer, tune_systems
-from afr.training.ngrams import count_triples
+from afr.training.ngrams import count_per_million, count_triples
 from afr.training.rejection_tuning import LONG_LISTS, SHORT_LISTS, TrialSet, tune_rejection
 from afr.workflow.sets import find_sets
 from afr.workflow.words import recording_of, word_numbers
@@ -103,6 +103,10 @@ def tune_decoder(
     spoken = list(_spoken_words(data.alignment, is_english(data.language))) if data.alignment else []
     if not spoken and any(own.internal_lm_weight and own.internal for own in settings.scorers.values()):
         raise InputError("internal_lm_weight needs --alignment, the speech that the networks were trained on")
+    if settings.prior.share:
+        if not spoken:
+            raise InputError("prior needs --alignment, in which to count the words")
+        settings = replace(settings, prior=replace(settings.prior, per_million=count_per_million(spoken)))
     if is_english(data.language):  # The strings of phones in the training languages say little of another's.
         settings = replace(settings, triples=count_triples(spoken) or settings.triples)
     knows = next(iter(models.values())).phonology.knows
