@@ -30,18 +30,22 @@ class Heard(NamedTuple):
 
 
 class SpeechDetector:
-    """`reach` counts the steps on either side that can affect a step."""
+    """`reach` counts the steps on either side that can affect a step, and `context` the frames."""
 
     def __init__(self, weights: Weights, reach: int) -> None:
-        self._runner, self._context = Runner(weights), 2 * reach + DETECTOR_INPUT_REACH
+        self._runner, self.context = Runner(weights), 2 * reach + DETECTOR_INPUT_REACH
 
-    def probabilities(self, filterbanks: np.ndarray, settings: SpectralSettings) -> np.ndarray:
-        """Return, for each frame, the probability that it is speech and is not drowned by another sound."""
+    def probabilities(self, filterbanks: np.ndarray, settings: SpectralSettings, goes_on: bool = False) -> np.ndarray:
+        """Return, for each frame, the probability that it is speech and is not drowned by another sound.
+
+        If the sound `goes_on`, no silence is put after it.
+        """
         frames, pieces = len(filterbanks), []
         for first in range(0, frames, _CHUNK):
-            start = max(first - self._context, 0)
-            piece = filterbanks[start : first + _CHUNK + self._context]
-            padded = np.full((len(piece) + 2 * _PADDING + len(piece) % 2, settings.bins), DIGITAL_SILENCE, np.float32)
+            start = max(first - self.context, 0)
+            piece = filterbanks[start : first + _CHUNK + self.context]
+            after = len(piece) % 2 + (0 if goes_on else _PADDING)
+            padded = np.full((_PADDING + len(piece) + after, settings.bins), DIGITAL_SILENCE, np.float32)
             padded[_PADDING : _PADDING + len(piece)] = piece
             logits = self._runner.frame_logits(self._runner.hidden(detector_input(padded, settings)))[:, 0]
             pieces.append(logits[_PADDING + first - start :][: min(_CHUNK, frames - first)])

@@ -52,6 +52,10 @@ class Network:
     def _hidden(self, inputs: np.ndarray) -> np.ndarray:
         return self._runner.hidden(inputs)
 
+    def hidden_of_inputs(self, inputs: np.ndarray) -> np.ndarray:
+        """Return (steps, width) for (2 x steps, bins) of `network_input`, as it is: without padding."""
+        return self._hidden(inputs)
+
     def hidden(self, features: np.ndarray) -> np.ndarray:
         return np.concatenate(list(self.hidden_chunks(features)))
 
@@ -60,7 +64,11 @@ class Network:
 
     def view_log_posteriors(self, hidden: np.ndarray, view: str) -> np.ndarray:
         """Return (classes, steps) for the recording's own steps and the one after them."""
-        return log_softmax(self._runner.logits(hidden[PADDING_STEPS : 1 - PADDING_STEPS], view), axis=0)
+        return self.step_log_posteriors(hidden[PADDING_STEPS : 1 - PADDING_STEPS], view)
+
+    def step_log_posteriors(self, hidden: np.ndarray, view: str) -> np.ndarray:
+        """Return (classes, steps) for any steps, such as a block of a stream."""
+        return log_softmax(self._runner.logits(hidden, view), axis=0)
 
     def _own_frames(self, hidden: Iterable[np.ndarray], frames: int) -> Iterator[tuple[np.ndarray, slice]]:
         """Yield each piece of hidden steps, with those of its frames that are the recording's and not padding."""

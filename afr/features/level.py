@@ -7,12 +7,11 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 DECIBEL = math.log(10) / 10  # in the natural log of power
 FLOOR = -13.5  # below the level, 59 dB: what is fainter is breath and hiss
 _SCALE = 0.35
-_REACH = 400  # frames on either side that set the level
+LEVEL_REACH = 400  # frames on either side that set the level
 _MOST_BOOST = 7.0  # 30 dB: a long pause is not raised to the level of speech
 _FAINTEST = 9.0  # the level of a few bits of 16-bit noise
 
@@ -21,16 +20,29 @@ def frame_energies(filterbanks: np.ndarray) -> np.ndarray:
     return np.log(np.exp(filterbanks).sum(axis=-1))
 
 
-def nearby_maximum(values: np.ndarray, reach: int = _REACH) -> np.ndarray:
+def nearby_maximum(values: np.ndarray, reach: int = LEVEL_REACH) -> np.ndarray:
     if len(values) <= reach:
         return np.full(len(values), values.max())
-    return sliding_window_view(np.pad(values, reach, "edge"), 2 * reach + 1).max(axis=1)
+    # The maxima of windows of 2, 4, 8... values, and then of two such windows that overlap.
+    maxima, width, wanted = (
+        np.concatenate([values[:1].repeat(reach), values, values[-1:].repeat(reach)]),
+        1,
+        2 * reach + 1,
+    )
+    while width < wanted:
+        step = min(width, wanted - width)
+        maxima, width = np.maximum(maxima[:-step], maxima[step:]), width + step
+    return maxima
+
+
+def levels(energy: np.ndarray, loudest: float) -> np.ndarray:
+    """Return each frame's level, given the energies and the greatest of the whole recording."""
+    return np.maximum(nearby_maximum(energy), max(loudest - _MOST_BOOST, _FAINTEST))
 
 
 def relative_to_level(filterbanks: np.ndarray) -> np.ndarray:
     energy = frame_energies(filterbanks)
-    level = np.maximum(nearby_maximum(energy), energy.max() - _MOST_BOOST)
-    return filterbanks - np.maximum(level, _FAINTEST)[:, None]
+    return filterbanks - levels(energy, energy.max())[:, None]
 
 
 def network_input(relative: np.ndarray) -> np.ndarray:

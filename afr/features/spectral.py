@@ -1,7 +1,7 @@
 """Log mel filterbanks and MFCCs with the values that Kaldi computes when its dither is off."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
 
@@ -132,3 +132,39 @@ def compute_features(samples: np.ndarray, settings: SpectralSettings) -> np.ndar
                 values[:, 0] = np.log(np.maximum(energy, max(settings.energy_floor, float(_FLOOR))))
         result[first : first + rows] = values
     return result
+
+
+class FeatureStream:
+    """Gives the frames of `compute_features` for samples that arrive in pieces."""
+
+    def __init__(self, settings: SpectralSettings) -> None:
+        self._settings, self._snipped = settings, replace(settings, snip_edges=True)
+        self._shift, self._length = round(FRAME_SHIFT * settings.rate), int(FRAME_LENGTH * settings.rate)
+        self._origin = 0 if settings.snip_edges else self._shift // 2 - self._length // 2
+        self._pieces = [np.zeros(0, np.float32)]
+        self._received = self._dropped = self._frames = 0
+
+    def add(self, samples: np.ndarray) -> None:
+        if len(samples):
+            self._pieces.append(samples)
+            self._received += len(samples)
+
+    def lacking(self, frames: int) -> int:
+        """Return how many more samples the stream's first `frames` need."""
+        return max(self._origin + (frames - 1) * self._shift + self._length - self._received, 0)
+
+    def take(self, frames: int) -> np.ndarray:
+        """Return those of the stream's first `frames` that were not taken before."""
+        samples = np.concatenate(self._pieces) if len(self._pieces) > 1 else self._pieces[0]
+        start, count = self._origin + self._frames * self._shift - self._dropped, frames - self._frames
+        span = _span(samples, start, start + (count - 1) * self._shift + self._length) if count > 0 else samples[:0]
+        used = max(start + count * self._shift - self._length, 0)  # A frame's length stays, to be mirrored at the end.
+        self._pieces, self._dropped, self._frames = [samples[used:]], self._dropped + used, frames
+        return compute_features(span, self._snipped)
+
+    def take_rest(self) -> np.ndarray:
+        if self._received < self._length:
+            return self.take(0)
+        if self._settings.snip_edges:
+            return self.take(1 + (self._received - self._length) // self._shift)
+        return self.take((self._received + self._shift // 2) // self._shift)

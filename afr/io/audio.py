@@ -1,9 +1,10 @@
 """Any ordinary audio file as mono samples."""
 
 import io
+import re
 import struct
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -16,15 +17,25 @@ from afr.io.folders import search_folder
 from afr.io.headers import check_whole, wav_layout
 from afr.io.limits import ANY_RECORDING, Limit
 from afr.io.pipes import read_pipe
-from afr.io.samples import array_frames, mix_and_resample, to_float
+from afr.io.samples import Channel, array_frames, chosen_channels, mix_and_resample, resample_channels, to_float
 from afr.io.timeline import Timeline, stated_seconds
 
 MIN_SECONDS = 0.025
 _HEADER = struct.Struct("<4sI8sIHHIIHH4sI")
 _LONGEST_PLAIN_WAV = 1 << 30  # samples
 _OPEN_OPTIONS = {"protocol_whitelist": "file", "max_size": "16384", "max_probe_packets": "1"}
+# Bytes may come from a stranger, and FFmpeg would follow a playlist in them to the files that it names.
+_BYTES_OPTIONS = _OPEN_OPTIONS | {"protocol_whitelist": "none"}
+_SIGNATURE = re.compile(
+    rb"RIF[FX]|RF64|riff|fLaC|OggS|ID3[\2-\4]|NIST_1A|FORM|caff|\.snd|#!AMR|\x1aE\xdf\xa3|(?s:....)ftyp"
+)
+_MPEG_FRAME = re.compile(rb"\xff[\xe2\xe3\xf0-\xf3\xf8-\xfb]")  # MP3 and AAC, or by chance a sample
 _PADDING_SECONDS = 1  # A stated length may count an encoder's padding.
 _PIPE_SHORTFALL_SECONDS = 0.5
+
+
+class _UnreadableError(InputError):
+    """FFmpeg cannot make sense of a file."""
 
 
 def find_audio(folder: Path) -> list[Path]:
@@ -35,8 +46,21 @@ def find_audio(folder: Path) -> list[Path]:
     return recordings
 
 
-def read_audio(path: Path, rate: int, limit: Limit = ANY_RECORDING) -> np.ndarray:
+def read_audio(path: Path, rate: int, limit: Limit = ANY_RECORDING, channel: Channel = None) -> np.ndarray:
     """Return a file's samples at `rate`: mono float32 with full scale 1, on the clock that a player shows."""
+    if (plain := _read_if_plain(path, rate, limit)) is not None:
+        return chosen_channels(plain[None], channel, str(path))[0]
+    return _decode(path, rate, str(path), limit, partial(mix_and_resample, channel=channel))
+
+
+def read_channels(path: Path, rate: int, limit: Limit = ANY_RECORDING) -> np.ndarray:
+    """Like `read_audio`, but return (channels, samples)."""
+    plain = _read_if_plain(path, rate, limit)
+    return _decode(path, rate, str(path), limit, resample_channels) if plain is None else plain[None]
+
+
+def _read_if_plain(path: Path, rate: int, limit: Limit) -> np.ndarray | None:
+    """Return the samples of a plain mono WAV file at `rate`. Any other file is only checked."""
     name = str(path)
     try:
         with path.open("rb") as stream:
@@ -52,11 +76,21 @@ def read_audio(path: Path, rate: int, limit: Limit = ANY_RECORDING) -> np.ndarra
         raise InputError(f"{name}: is a pipe, which cannot be read twice; save it as a file") from None
     except OSError as error:
         raise InputError(f"{describe(error)}; give a recording that can be read") from None
-    return _decode(path, rate, name, limit)
+    return None
 
 
-def read_piped_audio(source: str, rate: int, limit: Limit = ANY_RECORDING) -> np.ndarray:
-    """Like `read_audio`, for what a command writes.
+def read_piped_audio(source: str, rate: int, limit: Limit = ANY_RECORDING, channel: Channel = None) -> np.ndarray:
+    """Like `read_audio`, for what a command writes."""
+    return _decode(_piped(source, limit), rate, f"'{source}'", limit, partial(mix_and_resample, channel=channel))
+
+
+def read_piped_channels(source: str, rate: int, limit: Limit = ANY_RECORDING) -> np.ndarray:
+    """Like `read_channels`, for what a command writes."""
+    return _decode(_piped(source, limit), rate, f"'{source}'", limit, resample_channels)
+
+
+def _piped(source: str, limit: Limit) -> BinaryIO:
+    """Return what a command writes.
 
     A program cannot go back in a pipe to correct its header. So, as in Kaldi, the sound may end before the header
     says: a little before, or any time before if it comes from an MP3, whose length sox can only guess.
@@ -69,14 +103,50 @@ def read_piped_audio(source: str, rate: int, limit: Limit = ANY_RECORDING) -> np
 
     stream = io.BytesIO(read_pipe(source, check_header))
     check_whole(stream, name, shortfall=np.inf if guessed else _PIPE_SHORTFALL_SECONDS)
-    return _decode(stream, rate, name, limit)
+    return stream
+
+
+def read_bytes(
+    content: bytes, source_rate: int | None, rate: int, name: str, limit: Limit = ANY_RECORDING, channel: Channel = None
+) -> np.ndarray:
+    """Like `read_audio`, for a file's content. With `source_rate`, bytes without a header are 16-bit mono samples."""
+
+    def as_file() -> np.ndarray:
+        check_whole(stream := io.BytesIO(content), name)
+        return _decode(stream, rate, name, limit, partial(mix_and_resample, channel=channel))
+
+    if not content:
+        raise InputError(f"{name}: is empty; give a recording")
+    if has_signature(content) or (source_rate is None and _MPEG_FRAME.match(content)):
+        return as_file()
+    if source_rate is None:
+        try:
+            return as_file()
+        except _UnreadableError:
+            raise InputError(f"{name}: not readable as audio; if it is bare 16-bit samples, give sample_rate") from None
+    if _MPEG_FRAME.match(content):
+        with suppress(_UnreadableError):
+            return as_file()
+    if len(content) % 2:
+        raise InputError(f"{name}: has no header, and ends inside a 16-bit sample; give whole samples")
+    return convert_samples(np.frombuffer(content, "<i2"), source_rate, rate, name, limit, channel)
+
+
+def has_signature(head: bytes) -> bool:
+    """Return whether bytes begin as an audio file does."""
+    return bool(_SIGNATURE.match(head))
 
 
 def convert_samples(
-    samples: np.ndarray, source_rate: int, rate: int, name: str = "array", limit: Limit = ANY_RECORDING
+    samples: np.ndarray,
+    source_rate: int,
+    rate: int,
+    name: str = "array",
+    limit: Limit = ANY_RECORDING,
+    channel: Channel = None,
 ) -> np.ndarray:
     """Like `read_audio`, for an array shaped (samples,), (samples, channels) or (channels, samples)."""
-    frames = array_frames(samples, source_rate, name, limit)
+    frames = array_frames(samples, source_rate, name, limit, channel)
     return _long_enough(mix_and_resample(frames, rate, name, limit), rate, name)
 
 
@@ -85,19 +155,20 @@ def open_container(source: Path | BinaryIO, name: str) -> Iterator[av.container.
     """Open a file that has a sound track. Whatever FFmpeg cannot read in it becomes an InputError."""
     if not isinstance(source, Path):
         source.seek(0)
-    file = str(source.absolute()) if isinstance(source, Path) else source
+    file, options = (str(source.absolute()), _OPEN_OPTIONS) if isinstance(source, Path) else (source, _BYTES_OPTIONS)
     try:
-        with av.open(file, container_options=_OPEN_OPTIONS, metadata_errors="replace") as container:
+        with av.open(file, container_options=options, metadata_errors="replace") as container:
             if not container.streams.audio:
-                raise InputError(f"{name}: has no sound track")
+                raise _UnreadableError(f"{name}: has no sound track")
             yield container
     except MemoryError:
         raise
     except av.FFmpegError as error:
-        raise InputError(f"{name}: not readable as audio ({error.strerror}); export it again as WAV") from None
+        raise _UnreadableError(f"{name}: not readable as audio ({error.strerror}); export it again as WAV") from None
 
 
-def _decode(source: Path | BinaryIO, rate: int, name: str, limit: Limit) -> np.ndarray:
+def _decode(source: Path | BinaryIO, rate: int, name: str, limit: Limit, gather: Callable) -> np.ndarray:
+    """`gather` makes (samples,) or (channels, samples) of the frames."""
     reopen, timeline = partial(open_container, source, name), Timeline()
 
     def frames() -> Iterator[av.AudioFrame]:
@@ -105,8 +176,10 @@ def _decode(source: Path | BinaryIO, rate: int, name: str, limit: Limit) -> np.n
             _check_stated_length(container, reopen, name, limit)
             yield from timeline.record(container, _frames(container, name))
 
-    samples = _long_enough(mix_and_resample(frames, rate, name, limit), rate, name)
-    return timeline.place(samples, rate, name, limit)
+    samples = _long_enough(gather(frames, rate, name, limit), rate, name)
+    if samples.ndim == 1:
+        return timeline.place(samples, rate, name, limit)
+    return np.stack([timeline.place(channel, rate, name, limit) for channel in samples])
 
 
 def _check_stated_length(container: av.container.InputContainer, reopen: Callable, name: str, limit: Limit) -> None:
@@ -139,8 +212,8 @@ def _frames(container: av.container.InputContainer, name: str) -> Iterator[av.Au
 
 
 def _long_enough(samples: np.ndarray, rate: int, name: str) -> np.ndarray:
-    if len(samples) < MIN_SECONDS * rate:
-        raise InputError(f"{name}: holds {1000 * len(samples) / rate:.0f} ms of sound; at least 25 ms are needed")
+    if (length := samples.shape[-1]) < MIN_SECONDS * rate:
+        raise InputError(f"{name}: holds {1000 * length / rate:.0f} ms of sound; at least 25 ms are needed")
     return samples
 
 

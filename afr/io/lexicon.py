@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from afr.errors import InputError
@@ -13,7 +13,7 @@ from afr.io.text import read_text, write_lines
 from afr.io.word_list import list_entries
 from afr.language.lexicon import CheckedLexicon
 from afr.language.spelling import fold
-from afr.language.transcription import alternatives
+from afr.language.transcription import alternatives, phones_in
 from afr.phonology.table import IPA_STRESS
 from afr.records import Lexicon
 
@@ -42,31 +42,68 @@ def check_lexicon(path: Path, *, knows: Knows | None = None) -> CheckedLexicon:
     text = read_text(path, errors="surrogateescape")
     if re.match(r"""\s*[\[{]\s*["'{\[]""", text):
         raise InputError(f"{path}: JSON is not read as a lexicon; write one word and its phones on each line")
-    lexicon, faults, vetted = CheckedLexicon(), list[str](), set[str]()
+    remedy = "write a word and its phones on each line, in UTF-8 and the model's phone set"
     has_undecoded = not text.isascii() and bool(_UNDECODED.search(text))
-    for number, word, phones in _entries(text, knows):
+    return _checked(_entries(text, knows), str(path), knows, remedy, has_undecoded)
+
+
+def check_entries(entries: Iterable[tuple[str, Sequence[str | Symbols]]], knows: Knows) -> CheckedLexicon:
+    """Like `check_lexicon`, for a dict's items. A word has a list of phones, or a list of pronunciations."""
+    rows: list[tuple[str, Symbols]] = []
+    for word, parts in entries:
+        spaced = [tuple(part.split()) if isinstance(part, str) else part for part in parts]
+        are_phones = all(isinstance(part, str) and _is_one_phone(part, knows) for part in parts)
+        rows += [(word, symbols) for symbols in ([sum(spaced, ())] if are_phones else spaced)]
+    sampled = [["word", *symbols] for _, symbols in rows[:: len(rows) // _SAMPLED_LINES + 1]]
+    ipa = IpaLayout([f"word\t{' '.join(row[1:])}" for row in sampled], sampled, True, knows)
+    found = (
+        (0, fold(" ".join(word.split())), ipa.phones(one)) for word, symbols in rows for one in alternatives(symbols)
+    )
+    return _checked(found, "lexicon", knows, "give each word its phones, in the model's phone set")
+
+
+def _is_one_phone(typed: str, knows: Knows) -> bool:
+    """Tell ["K", "AE1", "T"] and ["k", "æ", "t"] from ["K AE1 T", "K AA1 T"] and ["kæt", "kat"]."""
+    if len(typed.split()) > 1 or typed.startswith(("/", "[")):
+        return False
+    try:
+        return bool(knows(typed)) or typed.isupper() or len(phones_in(typed)) <= 1
+    except InputError:
+        return True
+
+
+def _checked(
+    entries: Iterable[tuple[int, str, Symbols]],
+    name: str,
+    knows: Knows | None,
+    remedy: str,
+    has_undecoded: bool = False,
+) -> CheckedLexicon:
+    """`entries` are as from `_entries`, with the line number 0 if they come from no file."""
+    lexicon, faults, vetted = CheckedLexicon(), list[str](), set[str]()
+    for number, word, phones in entries:
         fault = "" if phones else "has no phones"
         if not vetted.issuperset(phones):
             phones, fault = _vet(phones, knows, vetted)
         if has_undecoded and _UNDECODED.search(word + "".join(phones)):
             word, fault = _UNDECODED.sub("\ufffd", word), "is not UTF-8"
         if fault:
-            faults.append(f"line {number}, '{word}', {fault}")
-            lexicon.unusable.setdefault(word, f"{path}:{number}: '{word}' {fault}")
+            faults.append(f"line {number}, '{word}', {fault}" if number else f"'{word}' {fault}")
+            lexicon.unusable.setdefault(word, f"{name}{f':{number}' if number else ''}: '{word}' {fault}")
         elif word not in lexicon:
             lexicon[word] = [phones]
-            _check_size(path, len(lexicon))
+            _check_size(name, len(lexicon))
         elif phones not in lexicon[word]:
             lexicon[word].append(phones)
     if not lexicon:
         cause = (
-            next(iter(lexicon.unusable.values())) + ", and no entry is usable" if faults else f"{path}: holds no words"
+            next(iter(lexicon.unusable.values())) + ", and no entry is usable" if faults else f"{name}: holds no words"
         )
-        raise InputError(f"{cause}; write a word and its phones on each line, in UTF-8 and the model's phone set")
+        raise InputError(f"{cause}; {remedy}")
     if faults:
         more = f"; and {len(faults) - _MOST_NAMED:,} more" if len(faults) > _MOST_NAMED else ""
         count = "1 entry is" if len(faults) == 1 else f"{len(faults):,} entries are"
-        lexicon.warnings = [f"{path}: {count} left out: {'; '.join(faults[:_MOST_NAMED])}{more}"]
+        lexicon.warnings = [f"{name}: {count} left out: {'; '.join(faults[:_MOST_NAMED])}{more}"]
     return lexicon
 
 
@@ -144,7 +181,7 @@ def _without_probabilities(fields: tuple[str, ...], expected: bool) -> tuple[str
     return fields[max(through_decimals, 4 if count >= 4 and len(fields) > 4 else 1) :]
 
 
-def _check_size(path: Path, words: int) -> None:
+def _check_size(path: Path | str, words: int) -> None:
     if words > MAX_WORDS:
         raise InputError(f"{path}: more than the limit of {MAX_WORDS:,} words; shorten it")
 

@@ -1,8 +1,9 @@
-"""Samples of any type, rate and number of channels, as mono float32 with full scale 1."""
+"""Samples of any type, rate and number of channels, as float32 with full scale 1: mixed, or of one channel."""
 
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from itertools import chain
+from typing import Literal
 
 import av
 import numpy as np
@@ -11,10 +12,11 @@ from afr.errors import InputError
 from afr.io.limits import Limit
 
 Frames = Callable[[], Iterable[av.AudioFrame]]
+Channel = int | Literal["mix"] | None  # Numbers count from 1. None leaves the choice to a data directory, or mixes.
+MOST_CHANNELS = 64
 _BLOCK = 1 << 18
-_MOST_CHANNELS = 64
 _MOST_HELD = 120_000_000  # values: an hour of stereo at 16 kHz. More channels than that are decoded twice.
-_LOUDEST_FLOAT = 16  # Sums and filters overshoot 1, but not by this much.
+LOUDEST_FLOAT = 16  # Sums and filters overshoot 1, but not by this much.
 
 
 def to_float(samples: np.ndarray, full_scale: float = 2**15) -> np.ndarray:
@@ -23,6 +25,11 @@ def to_float(samples: np.ndarray, full_scale: float = 2**15) -> np.ndarray:
     if samples.dtype.kind == "u":
         converted -= 1
     return converted
+
+
+def is_bytes(audio: object) -> bool:
+    """A view of wider numbers is an array."""
+    return isinstance(audio, bytes | bytearray) or (isinstance(audio, memoryview) and audio.itemsize == 1)
 
 
 def _full_scale(samples: np.ndarray, name: str) -> float:
@@ -38,7 +45,7 @@ def _full_scale(samples: np.ndarray, name: str) -> float:
     if samples.dtype.kind == "i" and samples.dtype.itemsize <= 2:
         return own_scale
     peak = max(float(samples.max()), -float(samples.min()))
-    if samples.dtype.kind == "f" and (peak <= 1 or (peak <= _LOUDEST_FLOAT and (samples % 1).any())):
+    if samples.dtype.kind == "f" and (peak <= 1 or (peak <= LOUDEST_FLOAT and (samples % 1).any())):
         return 1
     if not np.isfinite(peak):
         raise _not_numbers(name)
@@ -49,15 +56,26 @@ def _full_scale(samples: np.ndarray, name: str) -> float:
     return next((2.0 ** (bits - 1) for bits in depths if peak <= 2 ** (bits + 1)), 2.0**63)
 
 
-def array_frames(samples: np.ndarray, rate: int, name: str, limit: Limit) -> Frames:
+def chosen_channels(channels: np.ndarray, channel: Channel, name: str) -> np.ndarray:
+    """Return the rows of (channels, samples) that are to be mixed: one, or all."""
+    if not isinstance(channel, int):
+        return channels
+    if channel > len(channels):
+        choice = f"give one from 1 to {len(channels)}, or mix" if len(channels) > 1 else "it is mono, so give 1 or mix"
+        raise InputError(f"{name}: has no channel {channel}; {choice}")
+    return channels[channel - 1 : channel]
+
+
+def array_frames(samples: np.ndarray, rate: int, name: str, limit: Limit, channel: Channel = None) -> Frames:
     """Return an array shaped (samples,), (samples, channels) or (channels, samples) as mono frames."""
     if samples.ndim not in (1, 2) or samples.dtype.kind not in "fiu" or not samples.size or rate <= 0:
         raise InputError(f"{name}: expected numbers shaped (samples,) or (samples, channels), and a positive rate")
     channels = np.atleast_2d(samples.T if samples.shape[0] > samples.shape[-1] else samples)
-    if len(channels) > _MOST_CHANNELS:
-        raise InputError(f"{name}: has {len(channels)} channels, and the limit is {_MOST_CHANNELS}; give samples")
+    if len(channels) > MOST_CHANNELS:
+        raise InputError(f"{name}: has {len(channels)} channels, and the limit is {MOST_CHANNELS}; give samples")
     limit.check(channels.shape[1] / rate, name)
     scale, starts = _full_scale(channels, name), range(0, channels.shape[1], _BLOCK)
+    channels = chosen_channels(channels, channel, name)
     mono = _mix(lambda: (to_float(channels[:, start : start + _BLOCK], scale) for start in starts), name)
 
     def frames() -> Iterator[av.AudioFrame]:
@@ -69,34 +87,45 @@ def array_frames(samples: np.ndarray, rate: int, name: str, limit: Limit) -> Fra
     return frames
 
 
-def mix_and_resample(frames: Frames, rate: int, name: str, limit: Limit) -> np.ndarray:
+def _resampled(frames: Frames, rate: int, name: str, limit: Limit, channel: Channel = None) -> Iterator[np.ndarray]:
+    """Yield (channels, samples) blocks."""
+    # Interleaved, because PyAV before 18.1.1 crashes on eight planes.
+    resampler, length = av.AudioResampler("flt", rate=rate, frame_size=_BLOCK), 0
+    for frame in chain(frames(), [None]):
+        for converted in resampler.resample(frame):
+            length += converted.samples
+            limit.check(length / rate, name)
+            yield chosen_channels(converted.to_ndarray().reshape(converted.samples, -1).T, channel, name).copy()
+
+
+def mix_and_resample(frames: Frames, rate: int, name: str, limit: Limit, channel: Channel = None) -> np.ndarray:
     """Return the frames as one mono array at `rate`. `frames` is called again if its channels are too much to hold."""
+    return _mix(lambda: _resampled(frames, rate, name, limit, channel), name)
 
-    def resampled() -> Iterator[np.ndarray]:
-        # Interleaved, because PyAV before 18.1.1 crashes on eight planes.
-        resampler, length = av.AudioResampler("flt", rate=rate, frame_size=_BLOCK), 0
-        for frame in chain(frames(), [None]):
-            for converted in resampler.resample(frame):
-                length += converted.samples
-                limit.check(length / rate, name)
-                yield converted.to_ndarray().reshape(converted.samples, -1).T.copy()
 
-    return _mix(resampled, name)
+def resample_channels(frames: Frames, rate: int, name: str, limit: Limit) -> np.ndarray:
+    """Return the frames as (channels, samples) at `rate`."""
+    blocks = [finite(block, name) for block in _resampled(frames, rate, name, limit)]
+    return np.hstack(blocks or [np.zeros((1, 0), np.float32)])
+
+
+def finite(samples: np.ndarray, name: str) -> np.ndarray:
+    if not np.isfinite(samples).all():
+        raise _not_numbers(name)
+    return samples
 
 
 def _mix(blocks: Callable[[], Iterable[np.ndarray]], name: str) -> np.ndarray:
     """Average (channels, samples) blocks, leaving out dead channels and flipping those in opposite phase."""
     held, length, covariances = [], 0, []
     for block in blocks():
-        if not np.isfinite(block).all():
-            raise _not_numbers(name)
-        held.append(block)
+        held.append(finite(block, name))
         length += block.shape[1]
         if len(block) > 1:
             covariances.append(np.cov(block, bias=True) * block.shape[1])
             if len(block) * length > _MOST_HELD:
                 held.clear()
-    weights = _channel_weights(np.sum(covariances, axis=0)) if covariances else None
+    weights = channel_weights(np.sum(covariances, axis=0)) if covariances else None
     mono = np.empty(length, np.float32)
 
     def put(block: np.ndarray, start: int) -> None:
@@ -114,7 +143,7 @@ def _mix(blocks: Callable[[], Iterable[np.ndarray]], name: str) -> np.ndarray:
     return mono
 
 
-def _channel_weights(covariance: np.ndarray) -> np.ndarray:
+def channel_weights(covariance: np.ndarray) -> np.ndarray:
     power = covariance.diagonal()
     alive = power >= 1e-4 * power.max()
     return (np.where(covariance[power.argmax()] < 0, -1, 1) * alive / alive.sum()).astype(np.float32)
