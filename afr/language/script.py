@@ -1,0 +1,51 @@
+"""A transcript, made ready for the search."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field
+
+from afr.language.markup import stretches
+from afr.language.pronouncer import Pronouncer
+from afr.records import Pronunciations
+from afr.search.untidy import Token
+
+
+@dataclass(frozen=True)
+class Script:
+    """`words` are those of all the tokens' readings, each with its `pronunciations`."""
+
+    tokens: list[Token] = field(default_factory=list)
+    words: list[str] = field(default_factory=list)
+    pronunciations: list[Pronunciations] = field(default_factory=list)
+
+    def unheard(self, heard: Container[int] = ()) -> list[int]:
+        """Return the places of the words that should have been said, but are not among those `heard`."""
+        tokens = (token for token in self.tokens if not token.aside)
+        missed = (token for token in tokens if not any(reading[0] in heard for reading in token.readings))
+        return [word for token in missed for word in token.readings[0]]
+
+
+def read_script(text: str, pronouncer: Pronouncer) -> Script:
+    script = Script()
+    for number, stretch in enumerate(stretches(text, pronouncer.own_spellings), 1):
+        for readings in pronouncer.readings(stretch.text):
+            places = []
+            for reading in readings:
+                places.append(range(len(script.words), len(script.words) + len(reading)))
+                script.words.extend(reading)
+            script.tokens.append(Token(places, number if stretch.is_aside else 0))
+    script.pronunciations.extend(map(pronouncer.word, script.words))
+    return script
+
+
+def joined(scripts: Sequence[Script]) -> Script:
+    """Return scripts that are said one after another as one."""
+    whole, asides = Script(), 0
+    for script in scripts:
+        words = len(whole.words)
+        for token in script.tokens:
+            readings = [[words + word for word in reading] for reading in token.readings]
+            whole.tokens.append(token._replace(readings=readings, aside=token.aside and asides + token.aside))
+        asides += max((token.aside for token in script.tokens), default=0)
+        whole.words.extend(script.words)
+        whole.pronunciations.extend(script.pronunciations)
+    return whole
