@@ -22,7 +22,7 @@ _WIDEST_MARGIN = 9.0
 _LONGEST_LIST = 4000  # words; no longer one is tuned on
 _RIVALS, _RIVAL_BEAM = 10, 10.0
 _EDGE_FRAMES, _LOUD_EDGE = 3, -20 * DECIBEL  # A recording that is so loud at its edge was cut inside the word.
-_SURE = 0.97  # the probability beyond which the quick measures decide alone
+_SURE = 0.9  # the probability beyond which the quick measures decide alone
 
 
 @dataclass(frozen=True)

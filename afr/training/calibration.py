@@ -30,14 +30,18 @@ class CalibratedSettings(SequenceSettings):
         if self.temperature <= 0:
             raise InputError("temperature must be above 0")
 
+    def check_log_odds(self, features: Mapping[str, Sequence[str]]) -> None:
+        for name, values in self.log_odds.items():
+            if unknown := [value for value in values if value not in features.get(name, ())]:
+                raise InputError(f"log_odds: the table has no feature '{name}' with the value '{unknown[0]}'")
+
 
 def class_log_odds(tasks: dict[str, FrameTask], settings: CalibratedSettings) -> np.ndarray:
     """Return what to add to each of the frame head's classes."""
+    settings.check_log_odds({name: task.values for name, task in tasks.items()})
     total = np.zeros(len(next(iter(tasks.values())).of_class), np.float32)
     for name, values in settings.log_odds.items():
         for value, amount in values.items():
-            if name not in tasks or value not in tasks[name].values:
-                raise InputError(f"log_odds: the table has no feature '{name}' with the value '{value}'")
             total[np.equal(tasks[name].of_class, tasks[name].values.index(value))] += amount
     return total
 

@@ -43,6 +43,10 @@ class ComposedSettings(CalibratedSettings):
     compose: bool = True
     conjunction_dropout: float = 0.2
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_log_odds(alphabet().reported)
+
 
 class ComposedHead(nn.Linear):
     """Its rows are (outer parts, descriptors, inner parts), and its classes have units in place of descriptors."""

@@ -64,10 +64,10 @@ if stage 1 "features"; then
   configured fbank "$steps/make_feats.py" "data/$corpus/other_corpora/noises" "$exp/noise_fbank"
 fi
 
-if stage 2 "train three networks on English alone, from a flat start"; then
+if stage 2 "train two networks on English alone, from a flat start"; then
   configured align "$steps/align_flat_start.py" --device "$device" --lexicon "$sets/lexicon.txt" \
     "$sets" "$exp/mfcc_cmn" "$exp/alignment"
-  for name in seed deep mild; do
+  for name in seed deep; do
     configured $name "$steps/train_word_network.py" --device "$device" "$exp/fbank" "$exp/alignment" "$exp/$name"
   done
 fi
@@ -82,6 +82,7 @@ fi
 
 if stage 4 "train the networks"; then
   compose network second_alignment --start-from "$exp/first"
+  compose second second_alignment --start-from "$exp/deep"
   compose whisper first_alignment
   # Two short runs show what composing is worth.
   into=trial/composed_network/network compose trial first_alignment --start-from "$exp/seed"
@@ -119,7 +120,7 @@ if stage 8 "tune the decoders and their rejection"; then
   tuning=(--detector "$exp/detector" --alignment "$exp/second_alignment")
   tuning+=(--noises "data/$corpus/other_corpora/tuning_noises")
   awk '!seen[$0]++' "$sets/vocabulary.txt" "$prepared"/{children,commands}/lexicon.txt >"$exp/dev_lexicon.txt"
-  tune_in_english english 500 "$exp"/{mild,deep,network}
+  tune_in_english english 500 "$exp"/{second,network}
   tune_in_others universal 500 "$exp/network"
   tune_in_english accurate 200 "$exp"/{network,whisper}
   tune_in_others accurate_others 200 "$exp"/{network,whisper}

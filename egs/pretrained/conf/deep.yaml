@@ -1,4 +1,4 @@
-# A second opinion on close calls in English, with more layers that look along frequency.
+# Hears English alone, with more layers that look along frequency than the seed. It gives `second` its first weights.
 epochs: 70
 learning_rate: 0.006
 weight_decay: 0.1
