@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from afr.io.samples import Channel
 from afr.model import Model, load_model
 from afr.tasks.analysis import Analysis
-from afr.tasks.arguments import Audio, PathLike
+from afr.tasks.arguments import Audio, OwnLexicon, PathLike
 
 if TYPE_CHECKING:
     from afr.tasks.alignment import Alignment
@@ -13,7 +14,12 @@ if TYPE_CHECKING:
 
 
 def analyze(
-    audio: Audio, *, sample_rate: int | None = None, model: PathLike | Model | None = None, language: str | None = None
+    audio: Audio,
+    *,
+    sample_rate: int | None = None,
+    channel: Channel = None,
+    model: PathLike | Model | None = None,
+    language: str | None = None,
 ) -> Analysis:
     """Call `Model.analyze`, which describes the arguments, on `load_model(model, language=language)`.
 
@@ -21,7 +27,7 @@ def analyze(
         >>> afr.analyze("clips/month.wav").values["VEL"]
         ['closed', 'open', 'sil']
     """
-    return load_model(model, language=language).analyze(audio, sample_rate=sample_rate)
+    return load_model(model, language=language).analyze(audio, sample_rate=sample_rate, channel=channel)
 
 
 def align(
@@ -29,7 +35,8 @@ def align(
     text: str,
     *,
     sample_rate: int | None = None,
-    lexicon: PathLike | None = None,
+    channel: Channel = None,
+    lexicon: OwnLexicon | None = None,
     model: PathLike | Model | None = None,
     language: str | None = None,
 ) -> "Alignment":
@@ -39,7 +46,9 @@ def align(
         >>> afr.align("clips/month.wav", "September").phones[0].label
         'S'
     """
-    return load_model(model, language=language).align(audio, text, sample_rate=sample_rate, lexicon=lexicon)
+    return load_model(model, language=language).align(
+        audio, text, sample_rate=sample_rate, channel=channel, lexicon=lexicon
+    )
 
 
 def recognize(
@@ -47,7 +56,8 @@ def recognize(
     words: Sequence[str] | PathLike | None = None,
     *,
     sample_rate: int | None = None,
-    lexicon: PathLike | None = None,
+    channel: Channel = None,
+    lexicon: OwnLexicon | None = None,
     nbest: int = 1,
     reject: bool = True,
     min_confidence: float | None = None,
@@ -65,6 +75,7 @@ def recognize(
         audio,
         words,
         sample_rate=sample_rate,
+        channel=channel,
         lexicon=lexicon,
         nbest=nbest,
         reject=reject,

@@ -10,10 +10,21 @@ from afr.acoustic.recording import Recording
 from afr.errors import InputError
 from afr.io.limits import ANY_RECORDING, Limit
 from afr.io.model import DEFAULT_MODEL, ModelFolder, Roles, default_model, find_manifest
+from afr.io.samples import Channel
 from afr.language.lexicon import CheckedLexicon
 from afr.language.tags import ENGLISH, IPA, standard_tag
 from afr.tasks.analysis import Analysis, analyze_recording
-from afr.tasks.arguments import Audio, AudioSources, FileStamp, PathLike, as_path, file_stamp, list_key
+from afr.tasks.arguments import (
+    Audio,
+    AudioSources,
+    FileStamp,
+    OwnLexicon,
+    PathLike,
+    as_path,
+    file_stamp,
+    lexicon_key,
+    list_key,
+)
 
 if TYPE_CHECKING:  # The rest is imported on first use, so that analysis does not wait for numba.
     from afr.decoding.recognizer import Recognizer
@@ -41,15 +52,16 @@ class Model:
         self._folder = ModelFolder(name, self.language)
         self.abilities = self._folder.manifest.abilities
         self._roles, self._sources = self._folder.manifest.roles, AudioSources()
-        self._lexicons: Callable[[FileStamp | None, Phonology], CheckedLexicon] = lru_cache(2)(self._read_lexicon)
-        self._word_lists: Callable[[tuple | None, FileStamp | None], WordList] = lru_cache(4)(self._prepare_list)
+        self._lexicons: Callable[[tuple | None, Phonology], CheckedLexicon] = lru_cache(2)(self._read_lexicon)
+        self._word_lists: Callable[[tuple | None, tuple | None], WordList] = lru_cache(4)(self._prepare_list)
 
-    def analyze(self, audio: Audio, *, sample_rate: int | None = None) -> Analysis:
+    def analyze(self, audio: Audio, *, sample_rate: int | None = None, channel: Channel = None) -> Analysis:
         """Return the probability of each articulatory value and phone, every 10 ms.
 
         Args:
-            audio: The path of a recording, or an array of samples.
-            sample_rate: In Hz; needed with an array.
+            audio: A recording's path, bytes or file object, or an array of samples.
+            sample_rate: In Hz; needed with an array, and with bytes that are bare 16-bit samples.
+            channel: The one to hear, counted from 1. By default, or with "mix", they are mixed.
 
         Example:
             >>> analysis = afr.load_model().analyze("clips/month.wav")
@@ -57,18 +69,25 @@ class Model:
             'fric'
         """
         networks = [self._folder.network(name) for name in self._require("analyze").analyze]
-        return analyze_recording(networks, self._recording(audio, sample_rate))
+        return analyze_recording(networks, self._recording(audio, sample_rate, channel=channel))
 
     def align(
-        self, audio: Audio, text: str, *, sample_rate: int | None = None, lexicon: PathLike | None = None
+        self,
+        audio: Audio,
+        text: str,
+        *,
+        sample_rate: int | None = None,
+        channel: Channel = None,
+        lexicon: OwnLexicon | None = None,
     ) -> "Alignment":
         """Return the times of a transcript's words and phones.
 
         Args:
-            audio: The path of a recording, or an array of samples.
+            audio: A recording's path, bytes or file object, or an array of samples.
             text: The transcript, as typed. It may hold passages that were not said, and lack some that were.
-            sample_rate: In Hz; needed with an array.
-            lexicon: The path of pronunciations that override the dictionary's.
+            sample_rate: In Hz; needed with an array, and with bytes that are bare 16-bit samples.
+            channel: The one to hear, counted from 1. By default, or with "mix", they are mixed.
+            lexicon: Pronunciations that override the dictionary's: a path, or a dict of words and their phones.
 
         Example:
             >>> [word.label for word in afr.load_model().align("clips/month.wav", "September!").words]
@@ -80,7 +99,7 @@ class Model:
             raise InputError(f"text: expected the transcript as a string, found {type(text).__name__}")
         network, own = self._folder.network(self._require("align").align), self.lexicon(lexicon)
         pronouncer = self._pronouncer([text], own, network.phonology)
-        return align_recording(network, self._recording(audio, sample_rate), text, pronouncer)
+        return align_recording(network, self._recording(audio, sample_rate, channel=channel), text, pronouncer)
 
     def recognize(
         self,
@@ -88,7 +107,8 @@ class Model:
         words: Sequence[str] | PathLike | None = None,
         *,
         sample_rate: int | None = None,
-        lexicon: PathLike | None = None,
+        channel: Channel = None,
+        lexicon: OwnLexicon | None = None,
         nbest: int = 1,
         reject: bool = True,
         min_confidence: float | None = None,
@@ -97,10 +117,11 @@ class Model:
         """Return which word or phrase of a list was said.
 
         Args:
-            audio: The path of a recording of up to 30 s, or an array of samples.
+            audio: A recording's path, bytes or file object, or an array of samples; up to 30 s.
             words: The list, or the path of one. Without it, the words of `lexicon`, or else all English.
-            sample_rate: In Hz; needed with an array.
-            lexicon: The path of pronunciations that override the dictionary's.
+            sample_rate: In Hz; needed with an array, and with bytes that are bare 16-bit samples.
+            channel: The one to hear, counted from 1. By default, or with "mix", they are mixed.
+            lexicon: Pronunciations that override the dictionary's: a path, or a dict of words and their phones.
             nbest: How many hypotheses to return.
             reject: Whether the recording may hold noise, or a word that is not on the list.
             min_confidence: Reject the best word below this confidence, in place of the model's own threshold.
@@ -110,7 +131,7 @@ class Model:
             >>> afr.load_model().recognize("clips/month.wav", ["September", "December"]).word
             'September'
         """
-        recording = self._recording(audio, sample_rate, _ONE_PHRASE, assume_speech=True)
+        recording = self._recording(audio, sample_rate, _ONE_PHRASE, assume_speech=True, channel=channel)
         return self.word_list(words, lexicon).recognize(recording, nbest, reject, min_confidence, prior)
 
     def values(self) -> dict[str, list[str]]:
@@ -118,17 +139,17 @@ class Model:
         first = self._folder.network(self._require("analyze").analyze[0])
         return {feature: task.values for feature, task in first.card.tasks.items()}
 
-    def lexicon(self, path: PathLike | None) -> CheckedLexicon:
+    def lexicon(self, path: OwnLexicon | None) -> CheckedLexicon:
         """Return the entries of a lexicon that `align` can use. Its `warnings` name the others."""
         phonology = self._folder.network(self._require("align").align).phonology
-        own = self._lexicons(None if path is None else file_stamp(path, "lexicon"), phonology)
+        own = self._lexicons(lexicon_key(path), phonology)
         self._pronouncer([], own, phonology)  # Without a lexicon, it refuses a language that it cannot pronounce.
         return own
 
-    def word_list(self, words: Sequence[str] | PathLike | None, lexicon: PathLike | None = None) -> "WordList":
+    def word_list(self, words: Sequence[str] | PathLike | None, lexicon: OwnLexicon | None = None) -> "WordList":
         """Prepare a list ahead of `recognize`, whose arguments these are. Its `warnings` name the guessed words."""
         self._require("recognize")
-        return self._word_lists(list_key(words), None if lexicon is None else file_stamp(lexicon, "lexicon"))
+        return self._word_lists(list_key(words), lexicon_key(lexicon))
 
     def _require(self, ability: str) -> Roles:
         if ability not in self.abilities:
@@ -137,9 +158,16 @@ class Model:
         return self._roles
 
     def _recording(
-        self, audio: Audio, sample_rate: int | None, limit: Limit = ANY_RECORDING, *, assume_speech: bool = False
+        self,
+        audio: Audio,
+        sample_rate: int | None,
+        limit: Limit = ANY_RECORDING,
+        *,
+        assume_speech: bool = False,
+        channel: Channel = None,
     ) -> Recording:
-        return Recording(*self._sources.open(audio, sample_rate, limit), self._detector, assume_speech=assume_speech)
+        name, load = self._sources.open(audio, sample_rate, limit, channel)
+        return Recording(name, load, self._detector, assume_speech=assume_speech)
 
     @cached_property
     def _detector(self) -> SpeechDetector | None:
@@ -156,12 +184,14 @@ class Model:
 
         return pronouncer_of(self.language)
 
-    def _read_lexicon(self, file: FileStamp | None, phonology: "Phonology") -> CheckedLexicon:
-        from afr.io.lexicon import check_lexicon
+    def _read_lexicon(self, lexicon: tuple | None, phonology: "Phonology") -> CheckedLexicon:
+        from afr.io.lexicon import check_entries, check_lexicon
 
-        return check_lexicon(file.path, knows=phonology.knows) if file else CheckedLexicon()
+        if isinstance(lexicon, FileStamp):
+            return check_lexicon(lexicon.path, knows=phonology.knows)
+        return check_entries(lexicon, phonology.knows) if lexicon else CheckedLexicon()
 
-    def _prepare_list(self, words: tuple | None, lexicon: FileStamp | None) -> "WordList":
+    def _prepare_list(self, words: tuple | None, lexicon: tuple | None) -> "WordList":
         from afr.io.lexicon import read_word_list
         from afr.tasks.recognition import WordList
 

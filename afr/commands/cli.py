@@ -26,6 +26,12 @@ def probability(text: str) -> float:
     return float(text)
 
 
+def _channel(text: str) -> int | str:
+    if text != "mix" and not (text.isdecimal() and int(text) >= 1):
+        raise argparse.ArgumentTypeError(f"expected mix, or a number from 1 (the left channel), found '{text}'")
+    return text if text == "mix" else int(text)
+
+
 class _PrintVersion(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         from importlib import metadata  # Only here: it would slow down every other call.
@@ -54,6 +60,9 @@ def build_parser() -> argparse.ArgumentParser:
             )
             command.add_argument(
                 "--language", default="en", metavar="TAG", help="such as fr or pt-BR; ipa for text in IPA (default: en)"
+            )
+            command.add_argument(
+                "--channel", type=_channel, metavar="N|mix", help="the channel to hear, counted from 1 (default: mix)"
             )
             command.add_argument("--jobs", type=positive, metavar="N", help="files at a time (default: one a core)")
         if name in ("analyze", "align"):
