@@ -33,6 +33,7 @@ class WordTimes:
     words: list[Interval]
     phones: list[Interval]
     doubts: list[Interval]
+    path: list[Aligned]
 
 
 def frame_scores(
@@ -66,7 +67,7 @@ def align_words(
     """Align words that are known to be all that was said."""
     transcript = TranscriptGraph([phonology.variants(tuple(own)) for own in pronunciations], len(phonology.units))
     path = transcript.read(transcript.graph.best_states(scores, _BEAM)[0])
-    return WordTimes(word_intervals(path, words), phone_intervals(path, pronunciations, phonology), [])
+    return WordTimes(word_intervals(path, words), phone_intervals(path, pronunciations, phonology), [], path)
 
 
 def align_transcript(
@@ -89,7 +90,7 @@ def align_transcript(
         for first, end, text in sorted([*_passages(review, tokens, words), *_poor_words(review, words)])
     ]
     path = review.path if spectra is None else as_transcribed(review.path, spectra, phonology)
-    return WordTimes(word_intervals(path, words), phone_intervals(path, pronunciations, phonology), doubts)
+    return WordTimes(word_intervals(path, words), phone_intervals(path, pronunciations, phonology), doubts, review.path)
 
 
 def _quote(words: Sequence[str]) -> str:

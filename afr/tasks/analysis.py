@@ -9,13 +9,14 @@ from afr.acoustic.network import Network
 from afr.acoustic.recording import Recording
 from afr.features.spectral import FRAME_SHIFT
 from afr.records import Interval, Seconds
+from afr.tasks.tables import Columns, Tabular
 
 _SHORTEST_RUN = 2  # frames
 _LEAST_LEAD = 0.6  # in probability, summed over a run
 
 
 @dataclass(frozen=True)
-class Analysis:
+class Analysis(Tabular):
     """`probabilities[feature]` is (frames, values), in the order of `values[feature]`, whose last is silence."""
 
     duration: Seconds
@@ -34,6 +35,13 @@ class Analysis:
     def best(self, feature: str) -> list[str]:
         """Return the likeliest value of each frame."""
         return [self.values[feature][index] for index in self.probabilities[feature].argmax(axis=1)]
+
+    def to_dict(self) -> Columns:
+        """Return a row for each frame: its time, each feature's best value, and each value's probability."""
+        columns: Columns = {"time": self.times.round(3), **{feature: self.best(feature) for feature in self.values}}
+        for feature, values in self.values.items():
+            columns |= {f"{feature}={value}": self.probability(feature, value) for value in values}
+        return columns
 
     def intervals(self, feature: str) -> list[Interval]:
         """Return the stretches of one value. Pauses are gaps, and are the same for every feature."""

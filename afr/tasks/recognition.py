@@ -15,6 +15,7 @@ from afr.language.pronouncer import Pronouncer
 from afr.phonology.rules import Phonology
 from afr.records import Lexicon, phones_in
 from afr.search.tree import NO_BEAM
+from afr.tasks.tables import Columns, Tabular, as_columns
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,21 @@ class Hypothesis:
 
 
 @dataclass(frozen=True)
-class Recognition:
+class Recognition(Tabular):
     """`word` is None if the recording was rejected. `outside` is the probability that it is not on the list."""
 
     word: str | None
     hypotheses: list[Hypothesis]
     outside: float
     warnings: list[str]
+
+    def to_dict(self) -> Columns:
+        """Return a row for each hypothesis. Only the first can be `accepted`."""
+        rows = (
+            (rank, one.word, one.score, one.confidence, rank == 1 and self.word is not None)
+            for rank, one in enumerate(self.hypotheses, 1)
+        )
+        return as_columns(("rank", "word", "score", "confidence", "accepted"), rows)
 
 
 def _pronounceable(dictionary: Lexicon, phonology: Phonology) -> Lexicon:
