@@ -51,7 +51,7 @@ class ViewCombination:
         pairs = np.stack([views[name].classes[np.ix_(members, members)].ravel() for name in transition], axis=1)
         crossings, columns = np.unique(pairs, axis=0, return_inverse=True)
         self._crossings = list(crossings.T.copy())
-        self._columns = np.vstack([len(members) + columns.reshape(len(members), -1), np.arange(len(members))])
+        self.columns = np.vstack([len(members) + columns.reshape(len(members), -1), np.arange(len(members))])
 
     def tree(self, spellings: Spellings) -> LexicalTree:
         return LexicalTree.build(spellings, self.class_of_unit)
@@ -76,4 +76,4 @@ class ViewCombination:
             landmarks = landmarks[landmarks < stays.shape[1]]
             cells = np.append(0, (landmarks[:-1] + landmarks[1:]) // 2 + 1)
             stays, crossings = (np.maximum.reduceat(rows, cells, axis=1) for rows in (stays, crossings))
-        return LandmarkScores(np.concatenate([stays, crossings]), self._columns)
+        return LandmarkScores(np.concatenate([stays, crossings]), self.columns)
