@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from afr.acoustic.detector import SpeechDetector
+from afr.acoustic.detector import RecentSound, SpeechDetector
 from afr.acoustic.network import PADDING_STEPS, Network
 from afr.errors import InputError
 from afr.features.level import LEVEL_REACH, frame_energies, levels, network_input
 from afr.features.spectral import FeatureStream
-from afr.features.speech import DIGITAL_SILENCE, loudness, other_sounds, silence, speech_frames
+from afr.features.speech import DIGITAL_SILENCE, other_sounds, silence, speech_frames
 
 _REMEMBERED_STEPS = 3000  # A loud sound limits for a minute how far a faint one is raised.
 
@@ -61,15 +61,12 @@ class BlockEncoder:
     def __init__(self, network: Network, detector: SpeechDetector | None, size: BlockSize = LIVE) -> None:
         if network.front_end.is_encoder:
             raise InputError("this model's encoder needs whole recordings; use english, universal or a fast model")
-        self._network, self._detector, self._size = network, detector, size
-        self._settings = network.front_end.spectral
-        self._features = FeatureStream(self._settings)
+        self._network, self._size, self._silences = network, size, detector is not None
+        self._features = FeatureStream(network.front_end.spectral)
+        self._recent = RecentSound(detector, network.front_end.spectral)
         self._next = -PADDING_STEPS
         self._loudest: deque[float] = deque(maxlen=max(_REMEMBERED_STEPS // size.steps, 2))
         self._silent_hidden = np.zeros((0, 0), np.float32)
-        # The recent past, from the frame `_start` on.
-        self._start, self._filterbanks = 0, np.zeros((0, self._settings.bins), np.float32)
-        self._speech = self._loudness = np.zeros(0, np.float32)
 
     @property
     def samples_wanted(self) -> int:
@@ -88,7 +85,7 @@ class BlockEncoder:
     def finish(self) -> list[Block]:
         """Return the rest, or nothing if the whole stream was shorter than a frame."""
         fresh = self._features.take_rest()
-        frames = self._start + len(self._filterbanks) + len(fresh)
+        frames = self._recent.end + len(fresh)
         return [self._block(fresh, -(-frames // 2) + PADDING_STEPS, is_last=True)] if frames else []
 
     @property
@@ -96,8 +93,11 @@ class BlockEncoder:
         return max(self._next, 0) + self._size.steps
 
     def _block(self, fresh: np.ndarray, end: int, is_last: bool) -> Block:
-        first, reach = self._next, self._network.card.reach
-        heard = self._hear(fresh, is_last)
+        first, reach, recent = self._next, self._network.card.reach, self._recent
+        recent.add(fresh, 2 * first, goes_on=not is_last)
+        heard = recent.filterbanks.copy()
+        if self._silences:
+            silence(heard, other_sounds(recent.loudness, speech_frames(recent.speech)))
         low, high = max(first - reach, -PADDING_STEPS), end if is_last else end + min(self._size.ahead, reach)
         energy = frame_energies(heard)
         self._loudest.append(self._rows(energy, first, end, DIGITAL_SILENCE).max())
@@ -106,38 +106,21 @@ class BlockEncoder:
         block = Block(
             first,
             hidden[first - low : end - low],
-            self._rows(self._speech, first, end, 0),
+            self._rows(recent.speech, first, end, 0),
             self._rows(heard, first, end, DIGITAL_SILENCE),
-            self._start + len(heard),
+            recent.end,
             hidden[end - low :],
-            self._rows(self._speech, end, high, 0),
+            self._rows(recent.speech, end, high, 0),
             self._rows(heard, end, high, DIGITAL_SILENCE),
         )
-        self._next, dropped = end, max(2 * (end - reach) - LEVEL_REACH - self._start, 0)
-        self._start += dropped
-        self._filterbanks, self._speech = self._filterbanks[dropped:], self._speech[dropped:]
-        self._loudness = self._loudness[dropped:]
+        self._next = end
+        recent.forget_before(2 * (end - reach) - LEVEL_REACH)
         return block
-
-    def _hear(self, fresh: np.ndarray, is_last: bool) -> np.ndarray:
-        """Add filterbanks to the recent past, and return that with all but its speech silenced."""
-        self._filterbanks = np.concatenate([self._filterbanks, fresh])
-        if self._detector is None:
-            self._speech = np.ones(len(self._filterbanks), np.float32)
-            return self._filterbanks
-        self._loudness = np.concatenate([self._loudness, loudness(fresh, self._settings)])
-        settled = max(2 * self._next - self._start, 0)
-        start = max(settled - self._detector.context, 0)
-        found = self._detector.probabilities(self._filterbanks[start:], self._settings, goes_on=not is_last)
-        self._speech = np.concatenate([self._speech[:settled], found[settled - start :]])
-        heard = self._filterbanks.copy()
-        silence(heard, other_sounds(self._loudness, speech_frames(self._speech)))
-        return heard
 
     def _rows(self, recent: np.ndarray, first: int, end: int, padding: float) -> np.ndarray:
         """Return the frames of some steps, with `padding` for those outside the stream."""
         rows = np.full((2 * (end - first), *recent.shape[1:]), padding, np.float32)
-        offset = 2 * first - self._start
+        offset = 2 * first - self._recent.start
         inside = recent[max(offset, 0) : offset + len(rows)]
         rows[max(-offset, 0) :][: len(inside)] = inside
         return rows

@@ -65,3 +65,37 @@ class SpeechDetector:
         for first, end in stretches:
             samples[first * shift : end * shift] = 0
         return Heard(front_end.features(samples), probabilities)
+
+
+class RecentSound:
+    """A stream's frames from `start` to `end`: their `filterbanks`, `loudness` and probability of being `speech`."""
+
+    def __init__(self, detector: SpeechDetector | None, settings: SpectralSettings) -> None:
+        self._detector, self._settings = detector, settings
+        self.start, self.filterbanks = 0, np.zeros((0, settings.bins), np.float32)
+        self.loudness = self.speech = np.zeros(0, np.float32)
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.filterbanks)
+
+    def add(self, filterbanks: np.ndarray, settled: int, goes_on: bool) -> None:
+        """Add frames, and judge again all from the frame `settled` on, now that more is known of what follows them."""
+        self.filterbanks = np.concatenate([self.filterbanks, filterbanks])
+        self.loudness = np.concatenate([self.loudness, loudness(filterbanks, self._settings)])
+        if self._detector is None:
+            self.speech = np.ones(len(self.filterbanks), np.float32)
+            return
+        kept = max(settled - self.start, 0)
+        first = max(kept - self._detector.context, 0)
+        found = self._detector.probabilities(self.filterbanks[first:], self._settings, goes_on)
+        self.speech = np.concatenate([self.speech[:kept], found[kept - first :]])
+
+    def forget_before(self, frame: int) -> None:
+        count = max(frame - self.start, 0)
+        self.start += count
+        self.filterbanks, self.loudness, self.speech = (
+            self.filterbanks[count:],
+            self.loudness[count:],
+            self.speech[count:],
+        )

@@ -4,7 +4,7 @@ import io
 import re
 import struct
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -17,7 +17,15 @@ from afr.io.folders import search_folder
 from afr.io.headers import check_whole, wav_layout
 from afr.io.limits import ANY_RECORDING, Limit
 from afr.io.pipes import read_pipe
-from afr.io.samples import Channel, array_frames, chosen_channels, mix_and_resample, resample_channels, to_float
+from afr.io.samples import (
+    Channel,
+    array_frames,
+    chosen_channels,
+    mix_and_resample,
+    mixed_pieces,
+    resample_channels,
+    to_float,
+)
 from afr.io.timeline import Timeline, stated_seconds
 
 MIN_SECONDS = 0.025
@@ -30,6 +38,7 @@ _SIGNATURE = re.compile(
     rb"RIF[FX]|RF64|riff|fLaC|OggS|ID3[\2-\4]|NIST_1A|FORM|caff|\.snd|#!AMR|\x1aE\xdf\xa3|(?s:....)ftyp"
 )
 _MPEG_FRAME = re.compile(rb"\xff[\xe2\xe3\xf0-\xf3\xf8-\xfb]")  # MP3 and AAC, or by chance a sample
+_GAPLESS = ("wav", "w64", "aiff", "flac", "nistsphere", "mp3")
 _PADDING_SECONDS = 1  # A stated length may count an encoder's padding.
 _PIPE_SHORTFALL_SECONDS = 0.5
 
@@ -53,6 +62,28 @@ def read_audio(path: Path, rate: int, limit: Limit = ANY_RECORDING, channel: Cha
     return _decode(path, rate, str(path), limit, partial(mix_and_resample, channel=channel))
 
 
+def read_pieces(path: Path, rate: int, limit: Limit = ANY_RECORDING, channel: Channel = None) -> Iterator[np.ndarray]:
+    """Yield the samples of `read_audio` in pieces. Only a format whose timestamps can leave gaps is held whole."""
+    name, reopen = str(path), partial(open_container, path, str(path))
+    with _opened(path) as stream:
+        check_whole(stream, name)
+    with reopen() as container:
+        is_gapless, count = container.format.name in _GAPLESS, container.streams.audio[0].channels
+        if is_gapless:
+            _check_stated_length(container, reopen, name, limit)
+
+    def frames() -> Iterator[av.AudioFrame]:
+        with reopen() as container:
+            yield from _frames(container, name)
+
+    if not is_gapless:
+        yield read_audio(path, rate, limit, channel)
+        return
+    pieces = mixed_pieces(frames, count, rate, name, limit, channel)
+    yield _long_enough(next(pieces, np.zeros(0)), rate, name)
+    yield from pieces
+
+
 def read_channels(path: Path, rate: int, limit: Limit = ANY_RECORDING) -> np.ndarray:
     """Like `read_audio`, but return (channels, samples)."""
     plain = _read_if_plain(path, rate, limit)
@@ -62,21 +93,27 @@ def read_channels(path: Path, rate: int, limit: Limit = ANY_RECORDING) -> np.nda
 def _read_if_plain(path: Path, rate: int, limit: Limit) -> np.ndarray | None:
     """Return the samples of a plain mono WAV file at `rate`. Any other file is only checked."""
     name = str(path)
+    with _opened(path) as stream:
+        header = stream.read(_HEADER.size)
+        length = (stream.seek(0, io.SEEK_END) - len(header)) // 2
+        # The recipes' own files need no decoder, which takes longer to open one than the MFCCs take to compute.
+        if 0 < length < _LONGEST_PLAIN_WAV and header == _wav_header(length, rate):
+            limit.check(length / rate, name)
+            stream.seek(len(header))
+            return _long_enough(to_float(np.frombuffer(stream.read(), "<i2", length)), rate, name)
+        check_whole(stream, name)
+    return None
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
     try:
         with path.open("rb") as stream:
-            header = stream.read(_HEADER.size)
-            length = (stream.seek(0, io.SEEK_END) - len(header)) // 2
-            # The recipes' own files need no decoder, which takes longer to open one than the MFCCs take to compute.
-            if 0 < length < _LONGEST_PLAIN_WAV and header == _wav_header(length, rate):
-                limit.check(length / rate, name)
-                stream.seek(len(header))
-                return _long_enough(to_float(np.frombuffer(stream.read(), "<i2", length)), rate, name)
-            check_whole(stream, name)
+            yield stream
     except io.UnsupportedOperation:
-        raise InputError(f"{name}: is a pipe, which cannot be read twice; save it as a file") from None
+        raise InputError(f"{path}: is a pipe, which cannot be read twice; save it as a file") from None
     except OSError as error:
         raise InputError(f"{describe(error)}; give a recording that can be read") from None
-    return None
 
 
 def read_piped_audio(source: str, rate: int, limit: Limit = ANY_RECORDING, channel: Channel = None) -> np.ndarray:
@@ -110,26 +147,37 @@ def read_bytes(
     content: bytes, source_rate: int | None, rate: int, name: str, limit: Limit = ANY_RECORDING, channel: Channel = None
 ) -> np.ndarray:
     """Like `read_audio`, for a file's content. With `source_rate`, bytes without a header are 16-bit mono samples."""
+    if (
+        decoded := _decode_bytes(content, source_rate, rate, name, limit, partial(mix_and_resample, channel=channel))
+    ) is not None:
+        return decoded
+    return convert_samples(np.frombuffer(content, "<i2"), source_rate or rate, rate, name, limit, channel)
 
-    def as_file() -> np.ndarray:
-        check_whole(stream := io.BytesIO(content), name)
-        return _decode(stream, rate, name, limit, partial(mix_and_resample, channel=channel))
 
+def read_byte_channels(content: bytes, source_rate: int | None, rate: int, name: str) -> np.ndarray:
+    """Like `read_bytes`, but return (channels, samples)."""
+    decoded = _decode_bytes(content, source_rate, rate, name, ANY_RECORDING, resample_channels)
+    return read_bytes(content, source_rate, rate, name)[None] if decoded is None else decoded
+
+
+def _decode_bytes(
+    content: bytes, source_rate: int | None, rate: int, name: str, limit: Limit, gather: Callable
+) -> np.ndarray | None:
+    """Return None for bare samples."""
     if not content:
         raise InputError(f"{name}: is empty; give a recording")
-    if has_signature(content) or (source_rate is None and _MPEG_FRAME.match(content)):
-        return as_file()
-    if source_rate is None:
+    if source_rate is None or has_signature(content) or _MPEG_FRAME.match(content):
         try:
-            return as_file()
+            check_whole(stream := io.BytesIO(content), name)
+            return _decode(stream, rate, name, limit, gather)
         except _UnreadableError:
-            raise InputError(f"{name}: not readable as audio; if it is bare 16-bit samples, give sample_rate") from None
-    if _MPEG_FRAME.match(content):
-        with suppress(_UnreadableError):
-            return as_file()
+            if has_signature(content):
+                raise
+    if source_rate is None:
+        raise InputError(f"{name}: not readable as audio; if it is bare 16-bit samples, give sample_rate")
     if len(content) % 2:
         raise InputError(f"{name}: has no header, and ends inside a 16-bit sample; give whole samples")
-    return convert_samples(np.frombuffer(content, "<i2"), source_rate, rate, name, limit, channel)
+    return None
 
 
 def has_signature(head: bytes) -> bool:

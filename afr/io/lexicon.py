@@ -52,7 +52,8 @@ def check_entries(entries: Iterable[tuple[str, Sequence[str | Symbols]]], knows:
     rows: list[tuple[str, Symbols]] = []
     for word, parts in entries:
         spaced = [tuple(part.split()) if isinstance(part, str) else part for part in parts]
-        are_phones = all(isinstance(part, str) and _is_one_phone(part, knows) for part in parts)
+        bare = [part for part in parts if isinstance(part, str) and re.fullmatch(r"[^\s/\[]+", part)]
+        are_phones = not parts or (len(bare) == len(parts) and any(map(_is_one_phone, bare)))
         rows += [(word, symbols) for symbols in ([sum(spaced, ())] if are_phones else spaced)]
     sampled = [["word", *symbols] for _, symbols in rows[:: len(rows) // _SAMPLED_LINES + 1]]
     ipa = IpaLayout([f"word\t{' '.join(row[1:])}" for row in sampled], sampled, True, knows)
@@ -62,12 +63,10 @@ def check_entries(entries: Iterable[tuple[str, Sequence[str | Symbols]]], knows:
     return _checked(found, "lexicon", knows, "give each word its phones, in the model's phone set")
 
 
-def _is_one_phone(typed: str, knows: Knows) -> bool:
+def _is_one_phone(typed: str) -> bool:
     """Tell ["K", "AE1", "T"] and ["k", "æ", "t"] from ["K AE1 T", "K AA1 T"] and ["kæt", "kat"]."""
-    if len(typed.split()) > 1 or typed.startswith(("/", "[")):
-        return False
     try:
-        return bool(knows(typed)) or typed.isupper() or len(phones_in(typed)) <= 1
+        return bool(re.fullmatch(r"[A-Z]+\d?|[a-z]{1,2}\d?", typed)) or len(phones_in(typed)) <= 1
     except InputError:
         return True
 

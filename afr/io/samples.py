@@ -103,6 +103,26 @@ def mix_and_resample(frames: Frames, rate: int, name: str, limit: Limit, channel
     return _mix(lambda: _resampled(frames, rate, name, limit, channel), name)
 
 
+def mixed_pieces(
+    frames: Frames, channels: int, rate: int, name: str, limit: Limit, channel: Channel
+) -> Iterator[np.ndarray]:
+    """Yield `mix_and_resample` in pieces. Channels that are to be mixed are decoded twice."""
+
+    def blocks() -> Iterator[np.ndarray]:
+        return (finite(block, name) for block in _resampled(frames, rate, name, limit, channel))
+
+    if channels == 1 or isinstance(channel, int):
+        yield from (block[0] for block in blocks())
+    elif covariances := [_covariance(block) for block in blocks()]:
+        weights = channel_weights(np.sum(covariances, axis=0))
+        yield from (weights @ block for block in blocks())
+
+
+def mix(channels: np.ndarray) -> np.ndarray:
+    """Return the mix of (channels, samples) floats."""
+    return _mix(lambda: (channels[:, start : start + _BLOCK] for start in range(0, channels.shape[1], _BLOCK)), "array")
+
+
 def resample_channels(frames: Frames, rate: int, name: str, limit: Limit) -> np.ndarray:
     """Return the frames as (channels, samples) at `rate`."""
     blocks = [finite(block, name) for block in _resampled(frames, rate, name, limit)]
@@ -122,7 +142,7 @@ def _mix(blocks: Callable[[], Iterable[np.ndarray]], name: str) -> np.ndarray:
         held.append(finite(block, name))
         length += block.shape[1]
         if len(block) > 1:
-            covariances.append(np.cov(block, bias=True) * block.shape[1])
+            covariances.append(_covariance(block))
             if len(block) * length > _MOST_HELD:
                 held.clear()
     weights = channel_weights(np.sum(covariances, axis=0)) if covariances else None
@@ -141,6 +161,10 @@ def _mix(blocks: Callable[[], Iterable[np.ndarray]], name: str) -> np.ndarray:
             put(block, start)
             start += block.shape[1]
     return mono
+
+
+def _covariance(block: np.ndarray) -> np.ndarray:
+    return np.cov(block, bias=True) * block.shape[1]
 
 
 def channel_weights(covariance: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import io
 import os
 import reprlib
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -16,9 +16,18 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from afr.errors import InputError, describe
-from afr.io.audio import convert_samples, read_audio, read_bytes
+from afr.io.audio import (
+    convert_samples,
+    read_audio,
+    read_byte_channels,
+    read_bytes,
+    read_channels,
+    read_pieces,
+    read_piped_channels,
+)
 from afr.io.datadir import AudioLoader, Utterance
 from afr.io.limits import ANY_RECORDING, MAX_WORDS, Limit
+from afr.io.pipes import is_pipe
 from afr.io.samples import MOST_CHANNELS, Channel, is_bytes
 
 PathLike = str | os.PathLike[str]
@@ -49,6 +58,32 @@ class AudioSources(threading.local):
             own_rate = None if sample_rate is None else as_rate(sample_rate)
             return name, partial(read_bytes, content, own_rate, name=name, limit=limit, channel=channel)
         return "array", partial(convert_samples, _as_array(audio), as_rate(sample_rate), limit=limit, channel=channel)
+
+    def pieces(
+        self, audio: Audio, sample_rate: int | None, rate: int, limit: Limit = ANY_RECORDING, channel: Channel = None
+    ) -> tuple[str, Iterator[np.ndarray]]:
+        """Return a name, and the mono samples at `rate` in pieces. A file is read as they are asked for."""
+        if isinstance(audio, str | os.PathLike):
+            return os.fsdecode(audio), read_pieces(as_path(audio, "audio"), rate, limit, as_channel(channel))
+        name, load = self.open(audio, sample_rate, limit, channel)
+        return name, iter([load(rate)])
+
+    @staticmethod
+    def channels(audio: Audio, sample_rate: int | None, rate: int) -> tuple[str, np.ndarray]:
+        """Return a name, and (channels, samples) at `rate`. An utterance gives the whole of its recording."""
+        if isinstance(audio, Utterance):
+            source = audio.source
+            return audio.key, read_piped_channels(source, rate) if is_pipe(source) else read_channels(
+                Path(source), rate
+            )
+        if isinstance(audio, str | os.PathLike):
+            return os.fsdecode(audio), read_channels(as_path(audio, "audio"), rate)
+        if is_bytes(audio) or hasattr(audio, "read"):
+            name, content = _named_content(audio)
+            return name, read_byte_channels(content, None if sample_rate is None else as_rate(sample_rate), rate, name)
+        samples, own_rate = _as_array(audio), as_rate(sample_rate)
+        numbers = range(1, max(min(np.atleast_2d(samples).shape), 1) + 1)
+        return "array", np.stack([convert_samples(samples, own_rate, rate, channel=number) for number in numbers])
 
 
 class FileStamp(NamedTuple):
