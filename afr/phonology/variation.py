@@ -1,0 +1,262 @@
+"""The phones that may be heard in a written phone's place: which of them are errors, and how they differ from it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from functools import cache, cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import yaml
+
+from afr.phonology import ipa
+from afr.phonology.inventory import ipa_of
+from afr.phonology.rules import Phonology, Units
+from afr.phonology.sounds import Sound, alphabet, distance, reported_values
+from afr.phonology.table import DATA, IPA_STRESS
+
+NOTHING, MISSING = "<none>", "missing"  # what is heard of a sound that was left out, and how that differs
+_PAUSE = frozenset(["#", "pause"])
+_MAIN_FEATURES = ("voicing", "place", "manner", "rounding", "aspiration", "length")
+_VOWEL_FEATURES = ("TB-LOC", "TB-OPEN", "VEL")
+_WEAK_VOWELS = ("ə", "ɚ", "ᵻ", "ɨ")  # unstressed even where a lexicon marks no stress
+Condition = list[set[str]]
+
+
+class _Rule(NamedTuple):
+    written: Condition
+    heard: Condition
+    left: Condition
+    right: Condition
+
+
+def _holds(condition: Condition, names: frozenset[str]) -> bool:
+    return not any(map(names.isdisjoint, condition))
+
+
+@cache
+def _content() -> dict[str, Any]:
+    return yaml.load((DATA / "variation.yaml").read_text("utf-8"), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+
+
+def english_phones() -> list[str]:
+    return _content()["english_phones"].split()
+
+
+@cache
+def _rules(section: str) -> list[_Rule]:
+    parts = (re.split("->|/|_", rule) for rule in _content()[section])
+    return [_Rule(*([set(word.split("|")) for word in part.split()] for part in own)) for own in parts]
+
+
+@cache
+def _weak_words() -> frozenset[str]:
+    return frozenset(_content()["weak_words"].split())
+
+
+@dataclass(frozen=True)
+class Phone:
+    """`name` is in the alphabet of the model's table or dictionary. `sound` is that of its main unit."""
+
+    name: str
+    in_ipa: str
+    readings: tuple[Units, ...]
+    sound: Sound
+    values: dict[str, str]
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return self.sound | {self.name, "speech"}
+
+    @property
+    def is_vowel(self) -> bool:
+        return "vowel" in self.sound
+
+
+class Place(NamedTuple):
+    """A written phone's number, and the names that rules may use for it and for its neighbours."""
+
+    phone: int
+    own: frozenset[str]
+    left: frozenset[str]
+    right: frozenset[str]
+
+
+class WrittenWord(NamedTuple):
+    """The `labels` of the pronunciation that was aligned, among all the word's."""
+
+    text: str
+    labels: tuple[str, ...]
+    pronunciations: tuple[tuple[str, ...], ...]
+    after_pause: bool
+
+
+_distance = lru_cache(50_000)(distance)
+
+
+class Phones:
+    """Numbers a language's `common` phones, and a text's `labels`. The number after the last stands for nothing.
+
+    `readings` lists each phone's strings of units, and `owners` says whose each is.
+    """
+
+    def __init__(self, phonology: Phonology, trained: Sequence[str], common: Sequence[str], labels: Iterable[str]):
+        self._phonology, self._is_english = phonology, list(common) == english_phones()
+        self.phones: list[Phone] = []
+        self._numbers: dict[Units, int] = {}
+        for name in common:
+            self._add(name)
+        self.number_of = {label: self._add(label) for label in sorted(labels)}
+        for label, number in self.number_of.items():
+            if not self._is_own(label):
+                self.phones[number] = replace(self.phones[number], in_ipa="".join(ipa.phones_of(label)))
+        self.nothing = len(self.phones)
+        ways = [(number, *way) for number, phone in enumerate(self.phones) for way in self._ways(phone, trained)]
+        self.readings = [units for _, units, _ in ways]
+        self.owners = np.array([number for number, _, _ in ways])
+        self._lacks = np.array([lacks for _, _, lacks in ways])
+        self.accepted = lru_cache(20_000)(self._accepted)
+        self.distances, self._alike = cache(self._distances), cache(self._indistinguishable)
+        self._other_ways = lru_cache(20_000)(self._in_other_pronunciations)
+
+    def _is_own(self, label: str) -> bool:
+        """Tell whether a label is in the table's or CMUdict's alphabet, and not in IPA."""
+        table = self._phonology.table
+        return label.isascii() and label.isupper() if table.names_are_ipa else bool(table.find_phone(label))
+
+    def _add(self, label: str) -> int:
+        """Return the number of the phone that sounds as a label does, which is new if there is none."""
+        readings = self._phonology.readings(label)
+        if readings[0] not in self._numbers:
+            self._numbers |= {reading: len(self.phones) for reading in readings if reading not in self._numbers}
+            self.phones.append(self._described(label, tuple(readings)))
+        return self._numbers[readings[0]]
+
+    def _described(self, name: str, readings: tuple[Units, ...]) -> Phone:
+        table = self._phonology.table
+        units = [unit for unit in readings[0] if unit not in self._phonology.closures] or readings[0]
+        vowels = [unit for unit in units if unit in self._phonology.vowels]
+        main = self._phonology.units[vowels[0] if vowels else units[-1]]
+        symbols = [ipa_of(table, self._phonology.units[unit]) for unit in (*vowels[:1], units[-1], *readings[0])]
+        unknown = alphabet().changed(alphabet().unmarked, [] if vowels else ["approximant"])
+        sound = ipa.sounds_of(symbols[0])[0] if symbols[0] else unknown
+        values = dict(reported_values(sound)) if symbols[0] else {}
+        values |= {feature: own[value] for (feature, own), value in zip(table.features.items(), table.rows[main])}
+        if vowels and len(units) > 1:
+            values["manner"] = "diphthong"
+        if any("ː" in symbol for symbol in symbols):
+            values["length"] = "long"
+        in_ipa = "".join(ipa_of(table, self._phonology.units[unit]) for unit in units).replace(ipa.TIE, "")
+        return Phone(name, in_ipa or name, readings, sound, values)
+
+    def _ways(self, phone: Phone, trained: Sequence[str]) -> list[tuple[Units, tuple[bool, bool]]]:
+        """Return a phone's readings, each with whether it lacks a closure, and a release."""
+        ways, closures = [(units, (False, False)) for units in phone.readings], self._phonology.closures
+        if len(units := phone.readings[0]) == 2 and units[0] in closures:
+            ways.append((units[1:], (True, False)))
+            if units[1] in self._phonology.releases:
+                ways.append((units[:1], (False, True)))
+        for name in _content()["allophones"].get(phone.name, "").split():
+            if name in trained and name in self._phonology.units:
+                ways.append(((self._phonology.units.index(name),), (False, name == "q")))
+        return ways
+
+    def places(self, words: Sequence[WrittenWord]) -> list[Place]:
+        """Return the place of each phone of some words in a row."""
+        numbers = [self.number_of[label] for word in words for label in word.labels]
+        names, edges = [], []
+        for word, following in zip(words, [*words[1:], None]):
+            is_joined = not word.after_pause or (following is not None and not following.after_pause)
+            is_weak = self._is_english and is_joined and word.text in _weak_words()
+            names += [self._names(label, is_weak) for label in word.labels]
+            edges += ["pause" if word.after_pause else "#", *[""] * (len(word.labels) - 1)]
+        edges = ["pause", *edges[1:], "pause"]
+
+        def neighbour(own: int, other: int, edge: str) -> frozenset[str]:
+            if edge == "pause":
+                return _PAUSE
+            return names[other] | {edge, "same" if numbers[other] == numbers[own] else ""}
+
+        return [
+            Place(number, names[at], neighbour(at, at - 1, edges[at]), neighbour(at, at + 1, edges[at + 1]))
+            for at, number in enumerate(numbers)
+        ]
+
+    def _names(self, label: str, is_weak: bool) -> frozenset[str]:
+        phone = self.phones[self.number_of[label]]
+        is_unstressed = is_weak or label.endswith("0") or label in _WEAK_VOWELS
+        return phone.names | {"unstressed"} if phone.is_vowel and is_unstressed else phone.names
+
+    def possible_readings(self, places: Sequence[Place]) -> np.ndarray:
+        """Return (places, readings). A stop may share its closure or its release with a neighbour."""
+        closed_before = np.array([not place.left.isdisjoint(("#", "burst")) for place in places])
+        closed_after = np.array([not place.right.isdisjoint(("#", "burst", "affricate", "nasal")) for place in places])
+        return (closed_before[:, None] | ~self._lacks[:, 0]) & (closed_after[:, None] | ~self._lacks[:, 1])
+
+    def _accepted(self, place: Place) -> list[int]:
+        """Return the numbers of what is no error in a place."""
+        accepted = list(self._alike(place.phone))
+        for rule in [*_rules("any_language"), *(_rules("english") if self._is_english else ())]:
+            if _holds(rule.written, place.own) and _holds(rule.left, place.left) and _holds(rule.right, place.right):
+                accepted += [self.nothing] if rule.heard == [{"0"}] else self._matching(rule.heard, place.right)
+        return accepted
+
+    def _matching(self, condition: Condition, right: frozenset[str]) -> list[int]:
+        places = right.intersection(alphabet().features["place"])
+        condition = [set(places) if word == {"alike"} else word for word in condition]
+        return [number for number, phone in enumerate(self.phones) if _holds(condition, phone.names)]
+
+    def _indistinguishable(self, written: int) -> list[int]:
+        """Shades of one phone, which no reported feature tells apart, are allophones in most languages."""
+        if not self._phonology.table.names_are_ipa:
+            return [written]
+        own = self.phones[written]
+        return [number for number, phone in enumerate(self.phones) if phone.values == own.values]
+
+    def in_other_pronunciations(self, word: WrittenWord) -> list[tuple[int, int]]:
+        """Return what the word's other pronunciations have instead: positions in the word, each with a number."""
+        return self._other_ways(word.labels, word.pronunciations) if len(word.pronunciations) > 1 else []
+
+    def _in_other_pronunciations(
+        self, labels: tuple[str, ...], pronunciations: tuple[tuple[str, ...], ...]
+    ) -> list[tuple[int, int]]:
+        written, found = [self.number_of[label] for label in labels], list[tuple[int, int]]()
+        for pronunciation in pronunciations:
+            other = [self.number_of[label] for label in pronunciation if label in self.number_of]
+            for _, first, end, other_first, other_end in SequenceMatcher(None, written, other, False).get_opcodes():
+                instead = other[other_first:other_end]
+                if len(instead) == end - first:
+                    found += enumerate(instead, first)
+                else:
+                    found += [(at, number) for at in range(first, end) for number in (*instead, self.nothing)]
+        return found
+
+    def _distances(self, written: int) -> np.ndarray:
+        """Return how unlike a phone each other is, and 0 for nothing."""
+        return np.array([*(_distance(self.phones[written].sound, phone.sound) for phone in self.phones), 0])
+
+    def differences(self, written: int, heard: int) -> tuple[str, ...]:
+        """Name the features in which two phones differ. The articulators are named for vowels, or if nothing else is."""
+        if heard == self.nothing:
+            return (MISSING,)
+        one, other = self.phones[written], self.phones[heard]
+        differing = [name for name, value in one.values.items() if other.values.get(name, value) != value]
+        named = (*_MAIN_FEATURES, *(_VOWEL_FEATURES if one.is_vowel and other.is_vowel else ()))
+        return tuple([name for name in named if name in differing] or differing or ["phone"])
+
+    def spelled(self, heard: int, label: str, word: Sequence[str]) -> str:
+        """Spell a phone as the lexicon would in the place of one of a word's labels, with that label's stress."""
+        if heard == self.nothing:
+            return NOTHING
+        phone = self.phones[heard]
+        if not all(map(self._is_own, word)):
+            return (label[0] if label[0] in IPA_STRESS else "") + phone.in_ipa
+        name = phone.name.upper() if label.isupper() else phone.name.lower()
+        if self._is_english and phone.is_vowel and (stresses := re.findall("[012]", label + " 0" * _has_stress(word))):
+            return name.rstrip("012") + stresses[0]
+        return name
+
+
+def _has_stress(word: Sequence[str]) -> bool:
+    return any(label[-1] in "012" for label in word)
