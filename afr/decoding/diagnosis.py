@@ -60,7 +60,7 @@ class Calibrations:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Findings:
     """What was measured of some phones in a row. `of_rivals` are (phones, candidates), and `of_phones` (phones,)."""
 
     is_rival: np.ndarray
@@ -172,7 +172,7 @@ class Listener:
             row[self.phones.accepted(self.places[at]) + self._in_other_pronunciations.get(at, [])] = True
         return accepted
 
-    def evidence(self, hidden: np.ndarray, pairs: dict[str, int]) -> Iterator[Evidence]:
+    def findings(self, hidden: np.ndarray, pairs: dict[str, int]) -> Iterator[Findings]:
         """Yield that of all the phones, a block at a time."""
         following = self._log_bigram(pairs)
         for first in range(0, len(self.places), _BLOCK):
@@ -206,7 +206,7 @@ class Listener:
             counts[:] = [*(1e4 * states[phone.readings[0][-1]] for phone in self.phones.phones), 1e3]
         return np.log((counts + 1) / (counts + 1).sum(axis=1, keepdims=True))
 
-    def _measured(self, first: int, likelihoods: np.ndarray, accepted: np.ndarray, following: np.ndarray) -> Evidence:
+    def _measured(self, first: int, likelihoods: np.ndarray, accepted: np.ndarray, following: np.ndarray) -> Findings:
         phones, end = self.phones, first + len(accepted)
         places: Sequence[Place] = self.places[first:end]
         written, edge = np.array([place.phone for place in places]), phones.nothing
@@ -226,7 +226,7 @@ class Listener:
             "missing_beside_pause": missing & beside_pause[:, None],
         }
         of_phones = {"vowel": is_vowel[written], "beside_pause": beside_pause, "bias": np.ones(len(places))}
-        return Evidence(~accepted, of_rivals, of_phones)
+        return Findings(~accepted, of_rivals, of_phones)
 
 
 def diagnose(
@@ -245,8 +245,8 @@ def diagnose(
     calibration = calibrations.others if network.table.names_are_ipa else calibrations.english
     listener = Listener(network, [aligned[at] for at in spoken], words, pronunciations)
     scores, rivals = [], []
-    for evidence in listener.evidence(hidden, calibration.pairs):
-        best, measures = evidence.summary(calibration.which)
+    for findings in listener.findings(hidden, calibration.pairs):
+        best, measures = findings.summary(calibration.which)
         scores += (1 / (1 + np.exp(weighed(measures, calibration.whether)))).tolist()
         rivals += best.tolist()
     labels = [(label, word.labels) for word in listener.words for label in word.labels]

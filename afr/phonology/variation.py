@@ -237,7 +237,7 @@ class Phones:
         return np.array([*(_distance(self.phones[written].sound, phone.sound) for phone in self.phones), 0])
 
     def differences(self, written: int, heard: int) -> tuple[str, ...]:
-        """Name the features in which two phones differ. The articulators are named for vowels, or if nothing else is."""
+        """Name the features in which two phones differ. Articulators are named for vowels, or if nothing else is."""
         if heard == self.nothing:
             return (MISSING,)
         one, other = self.phones[written], self.phones[heard]

@@ -11,7 +11,7 @@ from scipy.special import logsumexp, softmax
 from sklearn.linear_model import LogisticRegression
 
 from afr.acoustic.network import Network
-from afr.decoding.diagnosis import EDGE, Calibration, Evidence, Listener, phones_beside
+from afr.decoding.diagnosis import EDGE, Calibration, Findings, Listener, phones_beside
 from afr.phonology.variation import Phone, Phones
 from afr.records import Pronunciations, phones_in
 from afr.search.alignment import TranscriptGraph, by_phone
@@ -38,7 +38,7 @@ class Example(NamedTuple):
 class Trial(NamedTuple):
     """`said` has the number of each phone's rival that was said, or else RIGHT or UNNAMED."""
 
-    evidence: Evidence
+    findings: Findings
     said: np.ndarray
 
 
@@ -121,20 +121,20 @@ def listeners(
 
 def trials(listener: Listener, said: np.ndarray, hidden: np.ndarray, pairs: dict[str, int]) -> Iterator[Trial]:
     """A change to an accepted variant is no error."""
-    for evidence in listener.evidence(hidden, pairs):
-        own, said = np.split(said, [len(evidence.is_rival)])
-        is_accepted = (own >= 0) & ~evidence.is_rival[np.arange(len(own)), own.clip(0)]
-        yield Trial(evidence, np.where(is_accepted, RIGHT, own))
+    for findings in listener.findings(hidden, pairs):
+        own, said = np.split(said, [len(findings.is_rival)])
+        is_accepted = (own >= 0) & ~findings.is_rival[np.arange(len(own)), own.clip(0)]
+        yield Trial(findings, np.where(is_accepted, RIGHT, own))
 
 
 def _fit_which(trials: Sequence[Trial]) -> dict[str, float]:
-    names = list(trials[0].evidence.of_rivals)
+    names = list(trials[0].findings.of_rivals)
     changed = [(trial, at) for trial in trials for at in np.flatnonzero(trial.said >= 0)]
-    widest = max(trial.evidence.is_rival.shape[1] for trial in trials)
+    widest = max(trial.findings.is_rival.shape[1] for trial in trials)
     measures, barred = np.zeros((len(changed), widest, len(names))), np.full((len(changed), widest), -np.inf)
     for row, (trial, at) in enumerate(changed):
-        is_rival = trial.evidence.is_rival[at]
-        measures[row, : len(is_rival)] = np.transpose([trial.evidence.of_rivals[name][at] for name in names])
+        is_rival = trial.findings.is_rival[at]
+        measures[row, : len(is_rival)] = np.transpose([trial.findings.of_rivals[name][at] for name in names])
         barred[row, np.flatnonzero(is_rival)] = 0
     of_said = measures[np.arange(len(changed)), [trial.said[at] for trial, at in changed]].sum(axis=0)
 
@@ -148,7 +148,7 @@ def _fit_which(trials: Sequence[Trial]) -> dict[str, float]:
 
 def fit_calibration(trials: Sequence[Trial], pairs: dict[str, int]) -> Calibration:
     which = _fit_which(trials)
-    summaries = [trial.evidence.summary(which)[1] for trial in trials]
+    summaries = [trial.findings.summary(which)[1] for trial in trials]
     measures = np.vstack([np.column_stack(list(summary.values())) for summary in summaries])
     model = LogisticRegression(max_iter=1000, fit_intercept=False)
     model.fit(measures, np.concatenate([trial.said != RIGHT for trial in trials]))
