@@ -1,4 +1,8 @@
-"""Viterbi search through a graph of units, each of three states. Alignment and sub-lexical search both use it."""
+"""Time-synchronous Viterbi search, which alignment, sub-lexical search, grammars, keywords and streams share.
+
+It runs on either head of a network. A `UnitGraph` has three states a unit, each scored by the frame head. In a graph
+with `Exits`, such as a `GrammarGraph`, it is the arcs that are scored, by staying in a unit or entering the next.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -45,6 +49,92 @@ class Shortcuts(NamedTuple):
     near_beam: float
 
 
+class Exits(NamedTuple):
+    """Ways from the end of a word to a junction, in no time. The junctions are the graph's last states."""
+
+    first_of_state: np.ndarray  # each state's exits run up to the next state's first
+    junctions: np.ndarray
+    costs: np.ndarray
+    first_junction: int
+    restarts: bool  # whether a new path leaves state 0 in every frame, with a score of 0
+
+
+class Graph(NamedTuple):
+    """Paths begin in state 0. `columns` are those of the scores: one for each state, or with `exits` for each arc."""
+
+    first_arc: np.ndarray  # each state's arcs run up to the next state's first
+    targets: np.ndarray
+    costs: np.ndarray
+    columns: np.ndarray
+    exits: Exits | None = None
+
+
+class Passages(NamedTuple):
+    """Each exit that a path reached within the beam, in order of time, whether or not it won its junction."""
+
+    exits: np.ndarray
+    starts: np.ndarray  # the frame at which the path had left the junction before
+    ends: np.ndarray
+    scores: np.ndarray
+    tops: np.ndarray  # the score of the best path of all at that time
+
+
+class Path(NamedTuple):
+    """`marks` are the states that a path entered, or in a graph with exits those that it took, and `frames` when."""
+
+    marks: np.ndarray
+    frames: np.ndarray
+    state: int
+    score: float
+
+
+class Search:
+    """The paths through a graph so far. Memory follows the live paths, however many frames there are.
+
+    Any number of searches may share a graph. With `midway`, paths begin in every state.
+    """
+
+    def __init__(
+        self, graph: Graph, beam: float = np.inf, shortcuts: Shortcuts | None = None, *, midway: bool = False
+    ) -> None:
+        self._graph, self._beam, self._shortcuts = graph, float(beam), shortcuts
+        count = len(graph.first_arc) - 1
+        size = count + 1 + (len(shortcuts.state_of_junction) if shortcuts else 0)
+        self._tokens = _Tokens(np.zeros(size, np.int32), np.zeros(size), np.zeros(size, np.int32))
+        self._next = _Tokens(np.empty(count, np.int32), np.full(count, -np.inf), np.empty(count, np.int32))
+        self._alive = (graph.exits.first_junction if graph.exits else count) if midway else 1
+        self._tokens.states[: self._alive] = np.arange(self._alive)
+        self._records, self._recorded = np.zeros((_FIRST_RECORDS, 3), np.int32), 1
+        self.frames = 0
+
+    def advance(self, scores: np.ndarray) -> Passages:
+        """Go on by the (frames, columns) scores of any number of frames."""
+        passages = [np.empty((0, len(Passages._fields)))]
+        for first in range(0, len(scores), _FRAMES_AT_A_TIME):  # The scores of a long recording may be float16.
+            block = np.ascontiguousarray(scores[first : first + _FRAMES_AT_A_TIME], np.float32)
+            paths = self._tokens, self._alive, self._next, self._records, self._recorded
+            self._records, self._alive, self._recorded, passed = _advance(
+                block, self.frames, *self._graph, self._beam, self._shortcuts, *paths
+            )
+            self.frames += len(block)
+            passages.append(passed)
+        exits, starts, ends, totals, tops = np.concatenate(passages).T
+        return Passages(exits.astype(int), starts.astype(int), ends.astype(int), totals, tops)
+
+    def scores_in(self, states: np.ndarray) -> np.ndarray:
+        """Return the score of the path that is now in each of these states, or -inf."""
+        scores = self._next.scores.copy()
+        scores[self._tokens.states[: self._alive]] = self._tokens.scores[: self._alive]
+        return scores[states]
+
+    def best_path(self, preferred: np.ndarray | None = None) -> Path:
+        """Return the best path so far that is in a `preferred` state, or if there is none, the best of all."""
+        states, scores = self._tokens.states[: self._alive], self._tokens.scores[: self._alive]
+        best = int(np.argmax(scores if preferred is None else scores + 1e9 * preferred[states]))
+        marks, frames, _ = self._records[_trace_back(self._records, self._tokens.records[best])].T
+        return Path(marks, frames, int(states[best]), float(scores[best]))
+
+
 def last_state(nodes: np.ndarray) -> np.ndarray:
     return STATES * (nodes + 1)
 
@@ -64,7 +154,8 @@ class UnitGraph:
         costs = np.concatenate([*(np.full(len(units), cost) for _, _, cost in moves), links[:, 2]]).astype(np.float32)
         order = np.argsort(sources, kind="stable")
         self.columns = np.append(0, STATES * np.repeat(units, STATES) + np.tile(np.arange(STATES), len(units)))
-        self._arcs = np.searchsorted(sources[order], np.arange(len(self.columns) + 1)), targets[order], costs[order]
+        first_arc = np.searchsorted(sources[order], np.arange(len(self.columns) + 1))
+        self.graph = Graph(first_arc, targets[order], costs[order], self.columns)
         self._final = np.zeros(len(self.columns), np.bool_)
         self._final[last_state(np.asarray(finals))] = True
 
@@ -72,17 +163,10 @@ class UnitGraph:
         self, scores: np.ndarray, beam: float = np.inf, shortcuts: Shortcuts | None = None
     ) -> tuple[np.ndarray, bool]:
         """Return each frame's state for (frames, columns) scores, and whether the path reaches a final node."""
-        size = len(self.columns) + (len(shortcuts.state_of_junction) if shortcuts else 0)
-        tokens = _Tokens(np.zeros(size, np.int32), np.zeros(size), np.zeros(size, np.int32))
-        records, alive, recorded = np.zeros((_FIRST_RECORDS, 3), np.int32), 1, 1
-        for first in range(0, len(scores), _FRAMES_AT_A_TIME):  # The scores of a long recording may be float16.
-            block = np.ascontiguousarray(scores[first : first + _FRAMES_AT_A_TIME], np.float32)
-            records, alive, recorded = _advance(
-                block, first, *self._arcs, self.columns, beam, shortcuts, tokens, alive, records, recorded
-            )
-        complete = self._final[tokens.states[:alive]]
-        best = int(np.argmax(tokens.scores[:alive] + 1e9 * complete))
-        return _trace_back(records, tokens.records[best], len(scores)), bool(complete[best])
+        search = Search(self.graph, beam, shortcuts)
+        search.advance(scores)
+        path = search.best_path(self._final)
+        return np.repeat(path.marks, np.diff(path.frames, append=len(scores))), bool(self._final[path.state])
 
 
 def thirds(lengths: np.ndarray) -> np.ndarray:
@@ -98,7 +182,7 @@ def segments(states: np.ndarray) -> list[Segment]:
 
 
 class _Tokens(NamedTuple):
-    """The paths that are alive. A record is a row (state, frame at which it was entered, record before it)."""
+    """The paths that are alive. A record is a row (mark, frame, record before it), as in `Path`."""
 
     states: np.ndarray
     scores: np.ndarray
@@ -113,17 +197,25 @@ def _advance(
     targets: np.ndarray,
     costs: np.ndarray,
     columns: np.ndarray,
+    exits: Exits | None,
     beam: float,
     shortcuts: Shortcuts | None,
     tokens: _Tokens,
     alive: int,
+    space: _Tokens,
     records: np.ndarray,
     recorded: int,
-) -> tuple[np.ndarray, int, int]:
-    """Pass the tokens through some frames, and return the records with the new numbers of tokens and records."""
-    count = len(columns)
-    best, origin, touched = np.full(count, -np.inf), np.empty(count, np.int32), np.empty(count, np.int32)
-    state_limit = count
+) -> tuple[np.ndarray, int, int, np.ndarray]:
+    """Pass the tokens through some frames. Return the records, the new numbers of tokens and records, and passages.
+
+    `space` is working space by state, whose scores are left as they were found.
+    """
+    touched, best, origin = space
+    state_limit, passages, passed = len(best), np.empty((0, 5)), 0
+    if exits is not None and first_frame == 0:
+        records, alive, recorded, passages, passed = _take_exits(
+            exits, 0, 0.0, beam, tokens, alive, space, records, recorded, passages, passed
+        )
     if shortcuts is not None:
         places = len(shortcuts.state_of_junction)
         arrivals = _Tokens(np.empty(places, np.int32), np.full(places, -np.inf), np.empty(places, np.int32))
@@ -139,14 +231,19 @@ def _advance(
             state = tokens.states[token]
             for arc in range(first_arc[state], first_arc[state + 1]):
                 target, total = targets[arc], tokens.scores[token] - costs[arc]
+                if exits is not None:
+                    total += heard[columns[arc]]
                 if total > best[target] and target < state_limit:
                     if best[target] == -np.inf:
                         touched[reached] = target
                         reached += 1
                     best[target], origin[target] = total, tokens.records[token]
         top = -np.inf
+        if exits is not None:
+            top = 0.0 if exits.restarts else top
         for state in touched[:reached]:
-            best[state] += heard[columns[state]]
+            if exits is None:
+                best[state] += heard[columns[state]]
             top = max(top, best[state])
         alive = 0
         for state in touched[:reached]:
@@ -154,6 +251,11 @@ def _advance(
                 tokens.states[alive], tokens.scores[alive], tokens.records[alive] = state, best[state], origin[state]
                 alive += 1
             best[state] = -np.inf
+        if exits is not None:
+            records, alive, recorded, passages, passed = _take_exits(
+                exits, frame + 1, top, beam, tokens, alive, space, records, recorded, passages, passed
+            )
+            continue
         if shortcuts is not None:
             alive = _prune_from_behind(shortcuts, frame, tokens, alive, tops)
         if recorded + alive > len(records):
@@ -165,7 +267,56 @@ def _advance(
                 recorded += 1
         if shortcuts is not None:
             alive = _take_shortcuts(shortcuts, frame + 1, top - beam, tokens, alive, arrivals, leaps)
-    return records, alive, recorded
+    return records, alive, recorded, passages[:passed]
+
+
+@kernel(nogil=True)
+def _take_exits(
+    exits: Exits,
+    frame: int,
+    top: float,
+    beam: float,
+    tokens: _Tokens,
+    alive: int,
+    space: _Tokens,
+    records: np.ndarray,
+    recorded: int,
+    passages: np.ndarray,
+    passed: int,
+) -> tuple[np.ndarray, int, int, np.ndarray, int]:
+    """Add a token, with a record, at each junction that is reached within the beam, and note every passage."""
+    taken, best, origin = space
+    if exits.restarts and frame:
+        tokens.states[alive], tokens.scores[alive], tokens.records[alive] = 0, 0.0, 0
+        alive += 1
+    inside = alive
+    for token in range(inside):
+        state, record = tokens.states[token], tokens.records[token]
+        restarted = exits.restarts and state == 0
+        for way in range(exits.first_of_state[state], exits.first_of_state[state + 1]):
+            junction, score = exits.junctions[way], tokens.scores[token] - exits.costs[way]
+            if score < top - beam and not restarted:
+                continue
+            if score > best[junction]:
+                if best[junction] == -np.inf:
+                    tokens.states[alive] = junction
+                    alive += 1
+                taken[junction], best[junction], origin[junction] = way, score, record
+            if passed == len(passages):
+                passages = _with_room(passages, passed + 256)
+            passages[passed, 0], passages[passed, 1], passages[passed, 2] = way, records[record, 1], frame
+            passages[passed, 3], passages[passed, 4] = score, top
+            passed += not restarted
+    for token in range(inside, alive):
+        junction = tokens.states[token]
+        tokens.scores[token], tokens.records[token], best[junction] = best[junction], origin[junction], -np.inf
+    if recorded + alive - inside > len(records):
+        records, recorded = _forget_dead_ends(records, recorded, tokens.records[:alive])
+    for token in range(inside, alive):
+        records[recorded, 0], records[recorded, 1] = taken[tokens.states[token]], frame
+        records[recorded, 2], tokens.records[token] = tokens.records[token], recorded
+        recorded += 1
+    return records, alive, recorded, passages, passed
 
 
 @kernel(nogil=True)
@@ -255,15 +406,27 @@ def _forget_dead_ends(records: np.ndarray, recorded: int, latest: np.ndarray) ->
     for token in range(len(latest)):
         latest[token] = number[latest[token]]
     if 3 * (kept + len(latest)) > len(records):
-        records = np.concatenate((records, np.empty((3 * (kept + len(latest)), 3), np.int32)))
+        records = _with_room(records, 3 * (kept + len(latest)))
     return records, kept
 
 
 @kernel(nogil=True)
-def _trace_back(records: np.ndarray, record: int, frames: int) -> np.ndarray:
-    path = np.empty(frames, np.int32)
-    for frame in range(frames - 1, -1, -1):
-        path[frame] = records[record, 0]
-        if records[record, 1] == frame:
-            record = records[record, 2]
-    return path
+def _with_room(table: np.ndarray, more: int) -> np.ndarray:
+    """Return the table with further rows. numba takes seconds to compile np.concatenate."""
+    larger = np.empty((len(table) + more, table.shape[1]), table.dtype)
+    for row in range(len(table)):
+        for column in range(table.shape[1]):
+            larger[row, column] = table[row, column]
+    return larger
+
+
+@kernel(nogil=True)
+def _trace_back(records: np.ndarray, last: int) -> np.ndarray:
+    """Return the records of a path, from its first."""
+    count, record = 0, last
+    while record:
+        count, record = count + 1, records[record, 2]
+    chain = np.empty(count, np.int32)
+    for place in range(count - 1, -1, -1):
+        chain[place], last = last, records[last, 2]
+    return chain

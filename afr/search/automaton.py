@@ -1,0 +1,89 @@
+"""Which strings of words may be said, and at what cost: a weighted finite automaton over word numbers."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+FINAL = 0  # the one state in which a sentence ends; no arc leaves it
+Sentence = tuple[int, ...]
+
+
+def matches(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the places in `left` and in `right` of every pair of equal keys."""
+    order = np.argsort(right, kind="stable")
+    firsts, ends = (np.searchsorted(right[order], left, side) for side in ("left", "right"))
+    sizes = ends - firsts
+    return np.repeat(np.arange(len(left)), sizes), order[
+        np.repeat(ends - sizes.cumsum(), sizes) + np.arange(sizes.sum())
+    ]
+
+
+@dataclass(frozen=True)
+class Automaton:
+    """Arc i reads `words[i]` from state `sources[i]` to `targets[i]`. `starts` gives the first states, with costs.
+
+    Costs are negative log probabilities. Every state lies on a way to FINAL, and no sentence is empty.
+    """
+
+    sources: np.ndarray
+    words: np.ndarray
+    targets: np.ndarray
+    costs: np.ndarray
+    starts: dict[int, float]
+
+    @staticmethod
+    def of_arcs(arcs: Sequence[tuple[int, int, int, float]], starts: dict[int, float]) -> "Automaton":
+        """Each arc is (source, word, target, cost)."""
+        table = np.array(arcs, np.float64)
+        sources, words, targets = table[:, :3].T.astype(int)
+        return Automaton(sources, words, targets, table[:, 3], starts)
+
+    @staticmethod
+    def one_of(count: int) -> "Automaton":
+        """Return the automaton of a list, in which each word is free."""
+        return Automaton(np.ones(count, int), np.arange(count), np.full(count, FINAL), np.zeros(count), {1: 0.0})
+
+    @staticmethod
+    def of_sentences(sentences: Iterable[Sequence[int]]) -> "Automaton":
+        """Return the automaton of these sentences, which are free. They share the states of what they begin with."""
+        following: dict[tuple[int, int], int] = {}
+        arcs = []
+        for sentence in sentences:
+            state = 1
+            for word in sentence[:-1]:
+                state = following.setdefault((state, word), len(following) + 2)
+            arcs.append((state, sentence[-1], FINAL, 0.0))
+        return Automaton.of_arcs([*arcs, *((*step, target, 0.0) for step, target in following.items())], {1: 0.0})
+
+    @property
+    def state_count(self) -> int:
+        return int(max(self.sources.max(), self.targets.max())) + 1
+
+    def weighed(self, weight: float, word_cost: float) -> "Automaton":
+        """Return the automaton with its costs scaled, and a further cost for each word."""
+        starts = {state: weight * cost for state, cost in self.starts.items()}
+        return replace(self, costs=weight * self.costs + word_cost, starts=starts)
+
+    @cached_property
+    def _arcs_of_word(self) -> tuple[np.ndarray, np.ndarray]:
+        order = np.argsort(self.words, kind="stable")
+        return order, self.words[order]
+
+    def states_after(self, sentence: Sequence[int]) -> dict[int, float]:
+        """Return the states to which some words lead, each with its least cost."""
+        reached, (order, words) = self.starts, self._arcs_of_word
+        for word in sentence:
+            arcs = order[slice(*np.searchsorted(words, [word, word + 1]))]
+            following = defaultdict[int, float](lambda: np.inf)
+            for source, target, cost in zip(*(own[arcs].tolist() for own in (self.sources, self.targets, self.costs))):
+                if source in reached:
+                    following[target] = min(following[target], reached[source] + cost)
+            reached = dict(following)
+        return reached
+
+    def cost(self, sentence: Sequence[int]) -> float:
+        """Return a sentence's cost, which is infinite if it may not be said."""
+        return self.states_after(sentence).get(FINAL, np.inf)
