@@ -37,6 +37,7 @@ def align(
     sample_rate: int | None = None,
     channel: Channel = None,
     lexicon: OwnLexicon | None = None,
+    details: bool = True,
     model: PathLike | Model | None = None,
     language: str | None = None,
 ) -> "Alignment":
@@ -47,7 +48,7 @@ def align(
         'S'
     """
     return load_model(model, language=language).align(
-        audio, text, sample_rate=sample_rate, channel=channel, lexicon=lexicon
+        audio, text, sample_rate=sample_rate, channel=channel, lexicon=lexicon, details=details
     )
 
 

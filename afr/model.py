@@ -31,6 +31,7 @@ if TYPE_CHECKING:  # The rest is imported on first use, so that analysis does no
     from afr.language.pronouncer import Pronouncer
     from afr.phonology.rules import Phonology
     from afr.tasks.alignment import Alignment
+    from afr.tasks.evidence import Instruments
     from afr.tasks.recognition import Recognition, WordList
 
 _ONE_PHRASE = Limit(30, "give one word or phrase a recording")
@@ -79,6 +80,7 @@ class Model:
         sample_rate: int | None = None,
         channel: Channel = None,
         lexicon: OwnLexicon | None = None,
+        details: bool = True,
     ) -> "Alignment":
         """Return the times of a transcript's words and phones.
 
@@ -88,6 +90,7 @@ class Model:
             sample_rate: In Hz; needed with an array, and with bytes that are bare 16-bit samples.
             channel: The one to hear, counted from 1. By default, or with "mix", they are mixed.
             lexicon: Pronunciations that override the dictionary's: a path, or a dict of words and their phones.
+            details: Whether to score each phone, name what was heard and measure its features. It takes longer.
 
         Example:
             >>> [word.label for word in afr.load_model().align("clips/month.wav", "September!").words]
@@ -99,7 +102,8 @@ class Model:
             raise InputError(f"text: expected the transcript as a string, found {type(text).__name__}")
         network, own = self._folder.network(self._require("align").align), self.lexicon(lexicon)
         pronouncer = self._pronouncer([text], own, network.phonology)
-        return align_recording(network, self._recording(audio, sample_rate, channel=channel), text, pronouncer)
+        recording = self._recording(audio, sample_rate, channel=channel)
+        return align_recording(network, recording, text, pronouncer, self._instruments if details else None)
 
     def recognize(
         self,
@@ -173,6 +177,13 @@ class Model:
     def _detector(self) -> SpeechDetector | None:
         """A detector knows no language and hears only the telephone's band, so the default model's serves any other."""
         return self._folder.detector() or ModelFolder(DEFAULT_MODEL).detector()
+
+    @cached_property
+    def _instruments(self) -> "Instruments":
+        from afr.io.diagnosis import PART, read_calibrations
+        from afr.tasks.evidence import Instruments
+
+        return Instruments(self._folder.network(self._roles.align), read_calibrations(self._folder.part_folder(PART)))
 
     @cached_property
     def _recognizer(self) -> "Recognizer":

@@ -8,14 +8,13 @@ import numpy as np
 from afr.acoustic.network import Network
 from afr.acoustic.recording import Recording
 from afr.errors import InputError
-from afr.features.level import network_input, relative_to_level
-from afr.features.spectral import FRAME_SHIFT
 from afr.language.pronouncer import Pronouncer
 from afr.language.script import Script, read_script
 from afr.records import Interval, Lexicon, Point, Seconds, phones_in
-from afr.search.alignment import Aligned
+from afr.search.alignment import Aligned, by_phone
 from afr.search.fit import misfit
-from afr.search.transcripts import PRIOR_SCALE, align_transcript, frame_scores, keep_to_sound
+from afr.search.transcripts import WordTimes, align_transcript
+from afr.tasks.evidence import DetailedEvidence, Evidence, Instruments, hear
 from afr.tasks.tables import Columns, Tabular, as_columns
 
 
@@ -76,39 +75,16 @@ class NothingHeard(InputError):
     """A transcript and its recording have nothing in common."""
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """What a network made of a recording. `scores` and `spectra` have a row for each 10 ms frame."""
+def _details(network: Network, evidence: DetailedEvidence, script: Script, found: WordTimes) -> list[PhoneDetail]:
+    from afr.decoding.diagnosis import diagnose
 
-    network: Network
-    duration: Seconds
-    scores: np.ndarray
-    spectra: np.ndarray | None
-
-    def excerpt(self, first: int, end: int) -> "Evidence":
-        """Return some frames as a recording of their own. `first` is even, since the network steps by two."""
-        duration = min(end * FRAME_SHIFT, self.duration) - first * FRAME_SHIFT
-        spectra = None if self.spectra is None else self.spectra[first:end]
-        return replace(self, duration=round(duration, 6), scores=self.scores[first:end], spectra=spectra)
-
-
-def _prior_scale(network: Network) -> float:
-    """Return how much of the training speech's priors to divide out. Other languages' say little of this one."""
-    if network.table.names_are_ipa:
-        return 0.9
-    return 0.5 if network.card.phone_set.composed else PRIOR_SCALE
-
-
-def hear(network: Network, recording: Recording) -> Evidence:
-    """Run a network, which is ready for the transcript's phones."""
-    features, duration = recording.hear(network.front_end).features, recording.seconds
-    recording.forget()
-    pieces = network.frame_log_posteriors(network.hidden_chunks(features), int(duration / FRAME_SHIFT + 0.5))
-    scores = frame_scores(pieces, network.frame_log_priors, _prior_scale(network))
-    spectra = None if network.front_end.is_encoder else network_input(relative_to_level(features))
-    if spectra is not None:
-        keep_to_sound(scores, spectra)
-    return Evidence(network, duration, scores, spectra)
+    phones = by_phone(found.path, script.pronunciations, network.phonology)
+    calibrations = evidence.instruments.calibrations
+    verdicts = diagnose(calibrations, network, evidence.hidden, phones, script.words, script.pronunciations)
+    return [
+        PhoneDetail(script.words[units[0].word], *verdict, None, evidence.analysis.mean(phone.start, phone.end))
+        for (_, units), verdict, phone in zip(phones, verdicts, found.phones, strict=True)
+    ]
 
 
 def align_script(
@@ -123,14 +99,20 @@ def align_script(
     def within(intervals: list[Interval]) -> list[Interval]:
         return [interval._replace(end=min(interval.end, duration)) for interval in intervals]
 
-    return Alignment(duration, within(found.words), within(found.phones), within(found.doubts), []), found.path
+    alignment = Alignment(duration, within(found.words), within(found.phones), within(found.doubts), [])
+    if evidence.detailed and found.phones:
+        details = _details(evidence.network, evidence.detailed, script, found)
+        alignment = replace(alignment, details=details, values=evidence.detailed.analysis.values)
+    return alignment, found.path
 
 
-def align_recording(network: Network, recording: Recording, text: str, pronouncer: Pronouncer) -> Alignment:
+def align_recording(
+    network: Network, recording: Recording, text: str, pronouncer: Pronouncer, instruments: Instruments | None
+) -> Alignment:
     name, script = recording.key, read_script(text, pronouncer)
     if not script.tokens:
         raise InputError(f"{name}: its transcript has no words; write what is said")
-    evidence = hear(network.for_phones(phones_in(script.pronunciations)), recording)
+    evidence = hear(network.for_phones(phones_in(script.pronunciations)), recording, instruments)
     if (evidence.scores[:, 0] == 0).all():
         raise NothingHeard(f"{name}: holds no speech; check that it is the right recording")
     found, path = align_script(evidence, script)

@@ -1,0 +1,92 @@
+"""What a network makes of a recording that is to be aligned, before any text is read."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from afr.acoustic.network import PADDING_STEPS, Network
+from afr.acoustic.recording import Recording
+from afr.features.level import network_input, relative_to_level
+from afr.features.spectral import FRAME_SHIFT
+from afr.phonology.views import PHONE
+from afr.records import Seconds
+from afr.search.transcripts import PRIOR_SCALE, frame_scores, keep_to_sound
+from afr.tasks.analysis import Analysis
+
+if TYPE_CHECKING:
+    from afr.decoding.diagnosis import Calibrations
+
+
+@dataclass(frozen=True)
+class Instruments:
+    """What a model needs to give each phone's details. `network` has the phones that it analyzes with, not a text's."""
+
+    network: Network
+    calibrations: "Calibrations"
+
+
+@dataclass(frozen=True)
+class DetailedEvidence:
+    """`hidden` has the network's steps, with its padding."""
+
+    instruments: Instruments
+    hidden: np.ndarray
+    analysis: Analysis
+
+    def excerpt(self, first: int, end: int, duration: Seconds) -> "DetailedEvidence":
+        probabilities = {feature: own[first:end] for feature, own in self.analysis.probabilities.items()}
+        hidden = self.hidden[first // 2 : (end + 1) // 2 + 2 * PADDING_STEPS]
+        return DetailedEvidence(self.instruments, hidden, Analysis(duration, self.analysis.values, probabilities))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`scores` and `spectra` have a row for each 10 ms frame."""
+
+    network: Network
+    duration: Seconds
+    scores: np.ndarray
+    spectra: np.ndarray | None
+    detailed: DetailedEvidence | None = None
+
+    def excerpt(self, first: int, end: int) -> "Evidence":
+        """Return some frames as a recording of their own. `first` is even, since the network steps by two."""
+        duration = round(min(end * FRAME_SHIFT, self.duration) - first * FRAME_SHIFT, 6)
+        return replace(
+            self,
+            duration=duration,
+            scores=self.scores[first:end],
+            spectra=None if self.spectra is None else self.spectra[first:end],
+            detailed=self.detailed and self.detailed.excerpt(first, end, duration),
+        )
+
+
+def _prior_scale(network: Network) -> float:
+    """Return how much of the training speech's priors to divide out. Other languages' say little of this one."""
+    if network.table.names_are_ipa:
+        return 0.9
+    return 0.5 if network.card.phone_set.composed else PRIOR_SCALE
+
+
+def _features(network: Network, hidden: Iterable[np.ndarray], frames: int, duration: Seconds) -> Analysis:
+    values = {name: task.values for name, task in network.card.tasks.items() if name != PHONE}
+    pieces = [{name: piece[name] for name in values} for piece in network.task_posteriors(hidden, frames)]
+    return Analysis(duration, values, {name: np.concatenate([piece.pop(name) for piece in pieces]) for name in values})
+
+
+def hear(network: Network, recording: Recording, instruments: Instruments | None = None) -> Evidence:
+    """Run a network, which is ready for the transcript's phones. With `instruments`, keep what the details need."""
+    features, duration = recording.hear(network.front_end).features, recording.seconds
+    recording.forget()
+    frames, detailed = int(duration / FRAME_SHIFT + 0.5), None
+    hidden = list(network.hidden_chunks(features)) if instruments else network.hidden_chunks(features)
+    scores = frame_scores(network.frame_log_posteriors(hidden, frames), network.frame_log_priors, _prior_scale(network))
+    if instruments:
+        analysis = _features(instruments.network, hidden, frames, duration)
+        detailed = DetailedEvidence(instruments, np.concatenate(list(hidden), dtype=np.float16), analysis)
+    spectra = None if network.front_end.is_encoder else network_input(relative_to_level(features))
+    if spectra is not None:
+        keep_to_sound(scores, spectra)
+    return Evidence(network, duration, scores, spectra, detailed)
