@@ -13,7 +13,7 @@ from afr.search import graph
 from afr.search.automaton import Automaton
 from afr.search.grammar_graph import PAUSE, GrammarGraph
 from afr.search.graph import Search
-from afr.search.lattice import best_sentences, sentence_scores
+from afr.search.lattice import Rescoring, best_sentences
 
 WORDS, LONGEST = ("one", "two", "six"), 4
 SENTENCES = [sentence for length in range(1, LONGEST + 1) for sentence in product(WORDS, repeat=length)]
@@ -138,7 +138,7 @@ def test_a_grammar_allows_what_enumeration_does_and_the_search_finds_the_best_of
         assert path.score == pytest.approx(max(truth.values()), abs=1e-3) == max(found.values())
         assert truth[tuple(one.word for one in words.spoken(path))] == pytest.approx(path.score, abs=1e-3)
         assert list(found.values()) == sorted(found.values(), reverse=True)
-        exact = sentence_scores(list(found), spellings, combination, 0.5, scores) - [numbered[one] for one in found]
+        exact = Rescoring(list(found), spellings, combination, 0.5, scores).scores - [numbered[one] for one in found]
         assert exact.tolist() == pytest.approx([truth[one] for one in found], abs=1e-3) and exact.min() > -inf
 
 

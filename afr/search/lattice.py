@@ -7,7 +7,7 @@ import numpy as np
 
 from afr.phonology.rules import Spellings
 from afr.search.automaton import FINAL, Automaton, Sentence
-from afr.search.grammar_graph import PAUSE, GrammarGraph
+from afr.search.grammar_graph import PAUSE, GrammarGraph, Spoken
 from afr.search.graph import Passages, Search
 from afr.search.scorer import ViewCombination
 
@@ -44,21 +44,29 @@ def best_sentences(graph: GrammarGraph, passages: Passages, steps: int, count: i
     return found
 
 
-def sentence_scores(
-    sentences: Sequence[Sentence],
-    spellings: Spellings,
-    combination: ViewCombination,
-    rule_cost: float,
-    scores: np.ndarray,
-    beam: float = np.inf,
-) -> np.ndarray:
-    """Return the score of each sentence's best path through (steps, columns) scores, or -inf if the beam lost it."""
-    state_of: dict[Sentence, int] = {(): 1}
-    for sentence in sentences:
-        for length in range(len(sentence)):
-            state_of.setdefault(sentence[: length + 1], len(state_of) + 1)
-    arcs = [(state_of[words[:-1]], words[-1], state, 0.0) for words, state in state_of.items() if words]
-    graph = GrammarGraph(Automaton.of_arcs(arcs, {1: 0.0}), spellings, combination, rule_cost)
-    search = Search(graph.graph, beam)
-    search.advance(scores)
-    return search.scores_in(graph.pauses[[state_of[sentence] for sentence in sentences]])
+class Rescoring:
+    """The best path of each of a few sentences through (steps, columns) scores. One that the beam lost scores -inf."""
+
+    def __init__(
+        self,
+        sentences: Sequence[Sentence],
+        spellings: Spellings,
+        combination: ViewCombination,
+        rule_cost: float,
+        scores: np.ndarray,
+        beam: float = np.inf,
+    ) -> None:
+        state_of: dict[Sentence, int] = {(): 1}
+        for sentence in sentences:
+            for length in range(len(sentence)):
+                state_of.setdefault(sentence[: length + 1], len(state_of) + 1)
+        arcs = [(state_of[words[:-1]], words[-1], state, 0.0) for words, state in state_of.items() if words]
+        self._graph = GrammarGraph(Automaton.of_arcs(arcs, {1: 0.0}), spellings, combination, rule_cost)
+        self._search = Search(self._graph.graph, beam)
+        self._search.advance(scores)
+        self._ends = self._graph.pauses[[state_of[sentence] for sentence in sentences]]
+        self.scores = self._search.scores_in(self._ends)
+
+    def spoken(self, sentence: int) -> list[Spoken]:
+        """Return the words of the sentence in this place, with their steps."""
+        return self._graph.spoken(self._search.best_path(np.arange(len(self._graph.is_final)) == self._ends[sentence]))

@@ -1,0 +1,73 @@
+"""Which sentence of a grammar was said."""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from afr.acoustic.recording import Recording
+from afr.decoding.cascade import SHORTEST_WORD
+from afr.decoding.recognizer import Recognizer
+from afr.decoding.sentences import SentenceDecoder
+from afr.errors import InputError
+from afr.io.grammar import grammar_of_text, read_grammar
+from afr.language.expansion import WordGrammar
+from afr.language.lexicon import CheckedLexicon
+from afr.language.pronouncer import Pronouncer
+from afr.records import phones_in
+from afr.tasks.arguments import FileStamp, PathLike, file_stamp
+from afr.tasks.recognition import Hypothesis, Recognition, check_options
+
+_of_text = lru_cache(4)(grammar_of_text)
+
+
+@lru_cache(4)
+def _of_file(file: FileStamp, name: str) -> tuple[WordGrammar, list[FileStamp]]:
+    grammar, imported = read_grammar(Path(name))
+    return grammar, [file_stamp(path) for path in imported]
+
+
+def load_grammar(grammar: PathLike) -> WordGrammar:
+    """Return the grammar of a file or of JSGF text: the same object each time, until a file of it changes."""
+    if isinstance(grammar, str) and ("#JSGF" in grammar or (";" in grammar and not os.path.isfile(grammar))):
+        return _of_text(grammar)
+    key = file_stamp(grammar, "grammar"), os.fsdecode(grammar)
+    if not all(file.path.is_file() and file_stamp(file.path) == file for file in _of_file(*key)[1]):
+        _of_file.cache_clear()
+    return _of_file(*key)[0]
+
+
+class Grammar:
+    """A recognizer, ready to choose among a grammar's sentences. `warnings` name the words that were guessed."""
+
+    def __init__(
+        self, recognizer: Recognizer, language: type[Pronouncer], grammar: WordGrammar, own: CheckedLexicon
+    ) -> None:
+        pronouncer = language(grammar.words, own, recognizer.phonology)
+        entries = {word: pronouncer.text(word) for word in grammar.words}
+        for (word, pronunciations), place in zip(entries.items(), grammar.places):
+            if not pronunciations:
+                raise InputError(f"{place}: cannot pronounce '{word}'; remove it, or give it with --lexicon")
+        self.warnings, self.automaton = pronouncer.warnings(), grammar.automaton
+        self.recognizer = recognizer.for_phones(phones_in(entries.values()))
+        self.word_decoder = self.recognizer.decoder(entries)
+        self.decoder = SentenceDecoder(self.word_decoder, recognizer.settings, grammar.automaton)
+
+    def recognize(
+        self, recording: Recording, nbest: int, reject: bool, min_confidence: float | None, prior: bool = True
+    ) -> Recognition:
+        """`prior` is as for a list, and changes nothing: a grammar has its own weights."""
+        check_options(nbest, reject, min_confidence)
+        found = self.decoder.decode(recording, nbest)
+        if recording.seconds < SHORTEST_WORD or not (found or reject):
+            raise InputError(f"{recording.key}: too short for any sentence of the grammar; give the whole utterance")
+        if not found:
+            return Recognition(None, [], 1.0, self.warnings)
+        inside = found.inside if reject else 1.0
+        hypotheses = [
+            Hypothesis(" ".join(self.decoder.words[word] for word in sentence), score, inside * float(np.exp(score)))
+            for sentence, score in zip(found.sentences[:nbest], found.log_shares.tolist())
+        ]
+        accepted = inside >= 0.5 if min_confidence is None else hypotheses[0].confidence >= min_confidence
+        return Recognition(hypotheses[0].word if accepted else None, hypotheses, 1 - inside, self.warnings, found.words)
