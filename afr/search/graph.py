@@ -56,7 +56,7 @@ class Exits(NamedTuple):
     junctions: np.ndarray
     costs: np.ndarray
     first_junction: int
-    restarts: bool  # whether a new path leaves state 0 in every frame, with a score of 0
+    restarts: bool  # whether a new path leaves state 0 in every frame, with a score of 0, from which the beam counts
 
 
 class Graph(NamedTuple):
@@ -239,12 +239,12 @@ def _advance(
                         reached += 1
                     best[target], origin[target] = total, tokens.records[token]
         top = -np.inf
-        if exits is not None:
-            top = 0.0 if exits.restarts else top
         for state in touched[:reached]:
             if exits is None:
                 best[state] += heard[columns[state]]
             top = max(top, best[state])
+        if exits is not None:  # Paths that began at different times are no rivals, so none prunes another.
+            top = 0.0 if exits.restarts else top
         alive = 0
         for state in touched[:reached]:
             if best[state] >= top - beam:
