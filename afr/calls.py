@@ -56,6 +56,7 @@ def recognize(
     audio: Audio,
     words: Sequence[str] | PathLike | None = None,
     *,
+    grammar: PathLike | None = None,
     sample_rate: int | None = None,
     channel: Channel = None,
     lexicon: OwnLexicon | None = None,
@@ -75,6 +76,7 @@ def recognize(
     return load_model(model, language=language).recognize(
         audio,
         words,
+        grammar=grammar,
         sample_rate=sample_rate,
         channel=channel,
         lexicon=lexicon,

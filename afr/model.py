@@ -28,19 +28,21 @@ from afr.tasks.arguments import (
 
 if TYPE_CHECKING:  # The rest is imported on first use, so that analysis does not wait for numba.
     from afr.decoding.recognizer import Recognizer
+    from afr.language.expansion import WordGrammar
     from afr.language.pronouncer import Pronouncer
     from afr.phonology.rules import Phonology
     from afr.tasks.alignment import Alignment
     from afr.tasks.evidence import Instruments
+    from afr.tasks.grammar import Grammar
     from afr.tasks.recognition import Recognition, WordList
 
-_ONE_PHRASE = Limit(30, "give one word or phrase a recording")
+_ONE_PHRASE = Limit(30, "give one word, phrase or sentence a recording")
 
 
 class Model:
     """A trained model, with a method for each command. Get one from `load_model`.
 
-    Its parts are read on first use, and it keeps the last few word lists and lexicons that it prepared.
+    Its parts are read on first use, and it keeps the last few word lists, grammars and lexicons that it prepared.
 
     Attributes:
         name: The name or folder that it was loaded by.
@@ -55,6 +57,7 @@ class Model:
         self._roles, self._sources = self._folder.manifest.roles, AudioSources()
         self._lexicons: Callable[[tuple | None, Phonology], CheckedLexicon] = lru_cache(2)(self._read_lexicon)
         self._word_lists: Callable[[tuple | None, tuple | None], WordList] = lru_cache(4)(self._prepare_list)
+        self._grammars: Callable[[WordGrammar, tuple | None], Grammar] = lru_cache(4)(self._prepare_grammar)
 
     def analyze(self, audio: Audio, *, sample_rate: int | None = None, channel: Channel = None) -> Analysis:
         """Return the probability of each articulatory value and phone, every 10 ms.
@@ -110,6 +113,7 @@ class Model:
         audio: Audio,
         words: Sequence[str] | PathLike | None = None,
         *,
+        grammar: PathLike | None = None,
         sample_rate: int | None = None,
         channel: Channel = None,
         lexicon: OwnLexicon | None = None,
@@ -118,16 +122,17 @@ class Model:
         min_confidence: float | None = None,
         prior: bool = True,
     ) -> "Recognition":
-        """Return which word or phrase of a list was said.
+        """Return which word or phrase of a list, or which sentence of a grammar, was said.
 
         Args:
             audio: A recording's path, bytes or file object, or an array of samples; up to 30 s.
             words: The list, or the path of one. Without it, the words of `lexicon`, or else all English.
+            grammar: In place of `words`: the path of a JSGF grammar, or its text.
             sample_rate: In Hz; needed with an array, and with bytes that are bare 16-bit samples.
             channel: The one to hear, counted from 1. By default, or with "mix", they are mixed.
             lexicon: Pronunciations that override the dictionary's: a path, or a dict of words and their phones.
             nbest: How many hypotheses to return.
-            reject: Whether the recording may hold noise, or a word that is not on the list.
+            reject: Whether the recording may hold noise, or speech outside the list or grammar.
             min_confidence: Reject the best word below this confidence, in place of the model's own threshold.
             prior: Whether the common words of a long list are likelier than its rare ones.
 
@@ -135,8 +140,11 @@ class Model:
             >>> afr.load_model().recognize("clips/month.wav", ["September", "December"]).word
             'September'
         """
+        if words is not None and grammar is not None:
+            raise InputError("give words or a grammar, not both")
         recording = self._recording(audio, sample_rate, _ONE_PHRASE, assume_speech=True, channel=channel)
-        return self.word_list(words, lexicon).recognize(recording, nbest, reject, min_confidence, prior)
+        choices = self.word_list(words, lexicon) if grammar is None else self.grammar(grammar, lexicon)
+        return choices.recognize(recording, nbest, reject, min_confidence, prior)
 
     def values(self) -> dict[str, list[str]]:
         """Return the features that `analyze` reports, each with its values."""
@@ -154,6 +162,13 @@ class Model:
         """Prepare a list ahead of `recognize`, whose arguments these are. Its `warnings` name the guessed words."""
         self._require("recognize")
         return self._word_lists(list_key(words), lexicon_key(lexicon))
+
+    def grammar(self, grammar: PathLike, lexicon: OwnLexicon | None = None) -> "Grammar":
+        """Check and prepare a grammar ahead of `recognize`. Its `warnings` name the guessed words."""
+        from afr.tasks.grammar import load_grammar
+
+        self._require("recognize")
+        return self._grammars(load_grammar(grammar), lexicon_key(lexicon))
 
     def _require(self, ability: str) -> Roles:
         if ability not in self.abilities:
@@ -201,6 +216,11 @@ class Model:
         if isinstance(lexicon, FileStamp):
             return check_lexicon(lexicon.path, knows=phonology.knows)
         return check_entries(lexicon, phonology.knows) if lexicon else CheckedLexicon()
+
+    def _prepare_grammar(self, grammar: "WordGrammar", lexicon: tuple | None) -> "Grammar":
+        from afr.tasks.grammar import Grammar
+
+        return Grammar(self._recognizer, self._pronouncer, grammar, self._lexicons(lexicon, self._recognizer.phonology))
 
     def _prepare_list(self, words: tuple | None, lexicon: tuple | None) -> "WordList":
         from afr.io.lexicon import read_word_list

@@ -85,12 +85,16 @@ def build_parser() -> argparse.ArgumentParser:
     align.add_argument(
         "--text", metavar="WORDS_OR_FILE", help="the transcript (default: STEM.txt or STEM.lab beside the audio)"
     )
-    recognize = add("recognize", "Tell which word of a list each recording holds.", "recordings --words list.txt")
-    recognize.add_argument(
-        "--words", type=Path, metavar="FILE", help="one word or phrase a line (default: all English)"
+    recognize = add(
+        "recognize",
+        "Tell which word of a list, or sentence of a grammar, each recording holds.",
+        "recordings --words list.txt",
     )
+    choices = recognize.add_mutually_exclusive_group()
+    choices.add_argument("--words", type=Path, metavar="FILE", help="one word or phrase a line (default: all English)")
+    choices.add_argument("--grammar", type=Path, metavar="FILE.jsgf", help="the sentences that may be said, in JSGF")
     recognize.add_argument("--nbest", type=positive, default=1, metavar="N", help="rows for each recording")
-    recognize.add_argument("--reject", choices=("true", "false"), default="true", help="reject speech outside the list")
+    recognize.add_argument("--reject", choices=("true", "false"), default="true", help="reject noise and other speech")
     recognize.add_argument(
         "--min-confidence", type=probability, metavar="P", help="reject a word whose confidence is below P"
     )

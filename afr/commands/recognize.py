@@ -13,16 +13,21 @@ REJECTED = "<none>"
 
 def recognize_item(args: argparse.Namespace, item: Item) -> tuple[list[tuple], list[str]]:
     options = {"nbest": args.nbest, "reject": args.reject == "true", "min_confidence": args.min_confidence}
+    options["prior"] = args.prior == "true"
     found = load_model(args.model, language=args.language).recognize(
-        item.audio, args.words, lexicon=args.lexicon, **options
+        item.audio, args.words, grammar=args.grammar, channel=args.channel, lexicon=args.lexicon, **options
     )
     rows = [(one.word, round(one.score, 3) + 0.0, round(one.confidence, 4)) for one in found.hypotheses]
     return ([(REJECTED, 0.0, round(found.outside, 4)), *rows] if found.word is None else rows)[: args.nbest], []
 
 
 def run(args: argparse.Namespace) -> int:
-    for warning in load_model(args.model, language=args.language).word_list(args.words, args.lexicon).warnings:
-        say("warning", warning if warning.startswith(f"{args.lexicon}:") else f"{args.words}: {warning}")
+    model = load_model(args.model, language=args.language)
+    choices = model.grammar(args.grammar, args.lexicon) if args.grammar else model.word_list(args.words, args.lexicon)
+    for warning in choices.warnings:
+        say(
+            "warning", warning if warning.startswith(f"{args.lexicon}:") else f"{args.grammar or args.words}: {warning}"
+        )
     batch = Batch(args.audio)
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     print(format_row(["file", "rank", "word", "score", "confidence"]), flush=True)

@@ -1,7 +1,7 @@
 """Which word of a list was said."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 
 import numpy as np
@@ -13,7 +13,7 @@ from afr.errors import InputError
 from afr.language.lexicon import CheckedLexicon
 from afr.language.pronouncer import Pronouncer
 from afr.phonology.rules import Phonology
-from afr.records import Lexicon, phones_in
+from afr.records import Interval, Lexicon, phones_in
 from afr.search.tree import NO_BEAM
 from afr.tasks.tables import Columns, Tabular, as_columns
 
@@ -29,12 +29,16 @@ class Hypothesis:
 
 @dataclass(frozen=True)
 class Recognition(Tabular):
-    """`word` is None if the recording was rejected. `outside` is the probability that it is not on the list."""
+    """`word` is None if the recording was rejected. `outside` is the probability that it is not on the list.
+
+    With a grammar, a `word` is a whole sentence, and `words` are those of the best hypothesis, with their times.
+    """
 
     word: str | None
     hypotheses: list[Hypothesis]
     outside: float
     warnings: list[str]
+    words: list[Interval] = field(default_factory=list)
 
     def to_dict(self) -> Columns:
         """Return a row for each hypothesis. Only the first can be `accepted`."""
@@ -55,7 +59,7 @@ def _pronounceable(dictionary: Lexicon, phonology: Phonology) -> Lexicon:
     return {word: own for word, own in usable.items() if own}
 
 
-def _check_options(nbest: object, reject: object, min_confidence: object) -> None:
+def check_options(nbest: object, reject: object, min_confidence: object) -> None:
     if not isinstance(nbest, Integral) or nbest < 1:
         raise InputError(f"nbest: expected a whole number from 1, found {nbest!r}")
     if not isinstance(reject, bool | np.bool_ | int):
@@ -92,7 +96,7 @@ class WordList:
     def recognize(
         self, recording: Recording, nbest: int, reject: bool, min_confidence: float | None, prior: bool = True
     ) -> Recognition:
-        _check_options(nbest, reject, min_confidence)
+        check_options(nbest, reject, min_confidence)
         decoder, stages = self._decoder if prior else self._decoder.without_prior(), self._recognizer.settings.stages
         ranking = decoder.run(recording, stages)
         if not len(ranking.words):
