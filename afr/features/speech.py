@@ -49,10 +49,10 @@ def runs_of(marked: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)
 
 
-def speech_frames(probabilities: np.ndarray) -> np.ndarray:
+def speech_frames(probabilities: np.ndarray, may_be_one_word: bool = False) -> np.ndarray:
     speech = np.zeros(len(probabilities), np.bool_)
     # A brief recording may be one word that is mostly hiss and bursts, with nothing surer to start from.
-    is_one_doubtful_word = len(probabilities) < _ONE_WORD and probabilities.max(initial=0) <= _SURE
+    is_one_doubtful_word = (may_be_one_word or len(probabilities) < _ONE_WORD) and probabilities.max(initial=0) <= _SURE
     for first, end in runs_of(probabilities > _POSSIBLE):
         speech[first:end] = probabilities[first:end].max() > (_DOUBTFUL if is_one_doubtful_word else _SURE)
     return speech

@@ -1,0 +1,112 @@
+"""Finds where the utterances of a stream begin and end. Times are counted in 10 ms frames from the stream's start."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from afr.acoustic.detector import RecentSound, SpeechDetector
+from afr.features.level import DECIBEL
+from afr.features.spectral import FRAME_SHIFT, FeatureStream, SpectralSettings
+from afr.features.speech import runs_of, speech_frames
+
+SHORT_PAUSE = 30  # ends an utterance that cannot go on; it is longer than any stop's closure
+LONG_PAUSE = 100  # ends any utterance
+LONGEST_UTTERANCE = 2900
+_TICK = 10  # between decisions
+_UNSETTLED = 40  # The detector judges the last frames again at each tick.
+_MARGIN = 25  # around the speech, which may hold a faint consonant
+_BACKGROUND = -30 * DECIBEL  # Speech so far below the utterance's loudest is an echo, or someone else's.
+
+
+class Excerpt(NamedTuple):
+    """An utterance's samples, from the frame `origin`. Its speech runs from `first` to `end`."""
+
+    samples: np.ndarray
+    origin: int
+    first: int
+    end: int
+
+
+class Endpointer:
+    """Keeps the samples of the utterance that is under way. `origin` is where those begin, or None between two."""
+
+    def __init__(self, detector: SpeechDetector | None, settings: SpectralSettings) -> None:
+        self._features, self._recent = FeatureStream(settings), RecentSound(detector, settings)
+        self._shift, self._context = round(FRAME_SHIFT * settings.rate), detector.context if detector else 0
+        self._pieces = [np.zeros(0, np.float32)]  # from the frame `_start`, before which all is done with
+        self._start = 0
+        self._runs = np.zeros((0, 2), int)
+        self.origin: int | None = None
+
+    @property
+    def samples_wanted(self) -> int:
+        """How many more samples it takes to reach the next decision."""
+        return self._features.lacking(self._recent.end + _TICK)
+
+    def feed(self, samples: np.ndarray, may_end_in: Callable[[int, int], bool]) -> list[Excerpt]:
+        """Take up to `samples_wanted`. `may_end_in` tells whether the utterance is complete in a pause (first, end)."""
+        self._features.add(samples)
+        self._pieces.append(samples)
+        if self.samples_wanted:
+            return []
+        self._recent.add(self._features.take(self._recent.end + _TICK), self._recent.end - _UNSETTLED, goes_on=True)
+        return self._ended(may_end_in, is_last=False)
+
+    def finish(self, may_end_in: Callable[[int, int], bool]) -> list[Excerpt]:
+        fresh = self._features.take_rest()
+        if not self._recent.end + len(fresh):
+            return []
+        self._recent.add(fresh, self._recent.end - _UNSETTLED, goes_on=False)
+        return self._ended(may_end_in, is_last=True)
+
+    def samples_from(self, frame: int) -> np.ndarray:
+        if len(self._pieces) > 1:
+            self._pieces = [np.concatenate(self._pieces)]
+        return self._pieces[0][(frame - self._start) * self._shift :]
+
+    def _ended(self, may_end_in: Callable[[int, int], bool], is_last: bool) -> list[Excerpt]:
+        ended = []
+        while self._find_speech() and (pause := self._closing_pause(may_end_in, is_last)):
+            first, end = int(self._runs[0, 0]), pause[0]
+            origin, stop = max(first - _MARGIN, self._start), min(end + _MARGIN, pause[1])
+            ended.append(Excerpt(self.samples_from(origin)[: (stop - origin) * self._shift], origin, first, end))
+            self._forget_before(max(end, min((end + pause[1]) // 2, end + _MARGIN // 2)))
+            self.origin = None
+        if self.origin is None:
+            self._forget_before(self._recent.end - _UNSETTLED - _MARGIN)
+        elif self.origin - _MARGIN > self._start + LONG_PAUSE:
+            self._forget_before(self.origin - _MARGIN)
+        return ended
+
+    def _find_speech(self) -> bool:
+        recent = self._recent
+        speech, loudness = recent.speech[self._start - recent.start :], recent.loudness[self._start - recent.start :]
+        is_speech = speech_frames(speech, may_be_one_word=True)
+        if not is_speech.any():
+            self.origin = None
+            return False
+        self._runs = self._start + runs_of(is_speech & (loudness > loudness[is_speech].max() + _BACKGROUND))
+        origin = max(int(self._runs[0, 0]) - _MARGIN, self._start)
+        if self.origin is None or abs(origin - self.origin) > _MARGIN // 2:  # Whoever follows it must start again.
+            self.origin = origin
+        return True
+
+    def _closing_pause(self, may_end_in: Callable[[int, int], bool], is_last: bool) -> tuple[int, int] | None:
+        now = self._recent.end
+        pauses = np.append(self._runs.ravel()[1:], now).reshape(-1, 2)
+        lengths = pauses[:, 1] - pauses[:, 0]
+        for first, end in pauses[lengths >= SHORT_PAUSE].tolist():
+            if end - first >= LONG_PAUSE or may_end_in(first, end):
+                return first, end
+        if is_last:
+            return int(pauses[-1, 0]), now
+        if now - self._runs[0, 0] < LONGEST_UTTERANCE:
+            return None
+        first, end = pauses[(lengths * (pauses[:, 1] > now - LONGEST_UTTERANCE // 3) + 1e-3 * np.arange(len(lengths))).argmax()].tolist()
+        return first, end
+
+    def _forget_before(self, frame: int) -> None:
+        if frame > self._start:
+            self._pieces, self._start = [self.samples_from(frame)], frame
+            self._recent.forget_before(min(frame, self._recent.end - _UNSETTLED - self._context))
