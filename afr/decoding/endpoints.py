@@ -10,13 +10,14 @@ from afr.features.level import DECIBEL
 from afr.features.spectral import FRAME_SHIFT, FeatureStream, SpectralSettings
 from afr.features.speech import runs_of, speech_frames
 
-SHORT_PAUSE = 30  # ends an utterance that cannot go on; it is longer than any stop's closure
+SHORT_PAUSE = 25  # ends an utterance that cannot go on; it is longer than any stop's closure
 LONG_PAUSE = 100  # ends any utterance
 LONGEST_UTTERANCE = 2900
 _TICK = 10  # between decisions
 _UNSETTLED = 40  # The detector judges the last frames again at each tick.
 _MARGIN = 25  # around the speech, which may hold a faint consonant
 _BACKGROUND = -30 * DECIBEL  # Speech so far below the utterance's loudest is an echo, or someone else's.
+_ECHO = 50  # how long after an utterance its loudest still counts
 
 
 class Excerpt(NamedTuple):
@@ -37,6 +38,7 @@ class Endpointer:
         self._pieces = [np.zeros(0, np.float32)]  # from the frame `_start`, before which all is done with
         self._start = 0
         self._runs = np.zeros((0, 2), int)
+        self._faintest, self._echo_end, self._echo_level = 0.0, 0, 0.0
         self.origin: int | None = None
 
     @property
@@ -72,7 +74,7 @@ class Endpointer:
             origin, stop = max(first - _MARGIN, self._start), min(end + _MARGIN, pause[1])
             ended.append(Excerpt(self.samples_from(origin)[: (stop - origin) * self._shift], origin, first, end))
             self._forget_before(max(end, min((end + pause[1]) // 2, end + _MARGIN // 2)))
-            self.origin = None
+            self.origin, self._echo_end, self._echo_level = None, end + _ECHO, self._faintest
         if self.origin is None:
             self._forget_before(self._recent.end - _UNSETTLED - _MARGIN)
         elif self.origin - _MARGIN > self._start + LONG_PAUSE:
@@ -83,10 +85,13 @@ class Endpointer:
         recent = self._recent
         speech, loudness = recent.speech[self._start - recent.start :], recent.loudness[self._start - recent.start :]
         is_speech = speech_frames(speech, may_be_one_word=True)
+        echo = slice(max(self._echo_end - self._start, 0))
+        is_speech[echo] &= loudness[echo] > self._echo_level
         if not is_speech.any():
             self.origin = None
             return False
-        self._runs = self._start + runs_of(is_speech & (loudness > loudness[is_speech].max() + _BACKGROUND))
+        self._faintest = loudness[is_speech].max() + _BACKGROUND
+        self._runs = self._start + runs_of(is_speech & (loudness > self._faintest))
         origin = max(int(self._runs[0, 0]) - _MARGIN, self._start)
         if self.origin is None or abs(origin - self.origin) > _MARGIN // 2:  # Whoever follows it must start again.
             self.origin = origin
@@ -103,7 +108,8 @@ class Endpointer:
             return int(pauses[-1, 0]), now
         if now - self._runs[0, 0] < LONGEST_UTTERANCE:
             return None
-        first, end = pauses[(lengths * (pauses[:, 1] > now - LONGEST_UTTERANCE // 3) + 1e-3 * np.arange(len(lengths))).argmax()].tolist()
+        late = pauses[pauses[:, 1] > now - LONGEST_UTTERANCE // 3].tolist()
+        first, end = max(late, key=lambda pause: pause[1] - pause[0])
         return first, end
 
     def _forget_before(self, frame: int) -> None:

@@ -1,16 +1,32 @@
 """Live audio, in pieces of any size and type, as mono float32 at one rate."""
 
+import struct
 from fractions import Fraction
 
 import av
 import numpy as np
 
 from afr.errors import InputError
-from afr.io.samples import LOUDEST_FLOAT, Channel, channel_weights, chosen_channels, finite, is_bytes, to_float
+from afr.io.audio import has_signature
+from afr.io.samples import (
+    HIGHEST_RATE,
+    LOUDEST_FLOAT,
+    LOWEST_RATE,
+    MOST_CHANNELS,
+    Channel,
+    channel_weights,
+    chosen_channels,
+    finite,
+    is_bytes,
+    to_float,
+)
 
 Piece = np.ndarray | bytes
 _GROUP_SECONDS = 0.01  # Samples are mixed and resampled in groups at fixed places, whatever the pieces.
 _MEMORY = 0.998  # how much of the channels' covariance a group leaves: it fades in five seconds
+_SIGNATURE_BYTES, _LONGEST_HEADER = 12, 1 << 20
+_PCM, _EXTENSIBLE = 1, 0xFFFE
+_CONVERT = "convert it first, as in: ffmpeg -i INPUT -f s16le -ac 1 -ar 16000 -"
 
 
 class PieceReader:
@@ -65,6 +81,57 @@ class PieceReader:
 
     def _resample(self, frame: av.AudioFrame | None) -> np.ndarray:
         return _joined([done.to_ndarray()[0] for done in self._resampler.resample(frame)] if self._resampler else [])
+
+
+class LiveInput:
+    """A `PieceReader` whose bytes may begin with a WAV header, which then sets the rate and the channels."""
+
+    def __init__(self, source_rate: int, rate: int, channels: int, channel: Channel) -> None:
+        self._form, self._rate, self._channel = (source_rate, channels), rate, channel
+        self._head = bytearray()
+        self._reader: PieceReader | None = None
+
+    def feed(self, piece: Piece) -> np.ndarray:
+        if self._reader:
+            return self._reader.feed(piece)
+        if not is_bytes(piece):
+            return _joined([self._begin(*self._form, 0), self.feed(piece)])
+        self._head += bytes(piece)
+        if len(self._head) < _SIGNATURE_BYTES:
+            return _joined([])
+        if not has_signature(bytes(self._head[:_SIGNATURE_BYTES])):
+            return self._begin(*self._form, 0)
+        return self._begin(*header) if (header := _wav_header(self._head)) else _joined([])
+
+    def finish(self) -> np.ndarray:
+        if not self._reader and len(self._head) >= _SIGNATURE_BYTES:
+            raise InputError("the stream: ends inside its WAV header; give the whole recording")
+        return self._reader.finish() if self._reader else _joined([])
+
+    def _begin(self, source_rate: int, channels: int, start: int) -> np.ndarray:
+        self._reader = PieceReader(source_rate, self._rate, channels, self._channel)
+        samples, self._head = bytes(self._head[start:]), bytearray()
+        return self._reader.feed(samples)
+
+
+def _wav_header(head: bytearray) -> tuple[int, int, int] | None:
+    """Return the rate, the channels and where the samples start, or None if more of the header is to come."""
+    if head[:4] not in (b"RIFF", b"RF64") or head[8:12] != b"WAVE":
+        raise InputError(f"the stream: is an audio file, and neither WAV nor bare samples; {_CONVERT}")
+    start, form = _SIGNATURE_BYTES, b""
+    while start + 8 <= len(head):
+        name, length = struct.unpack_from("<4sI", head, start)
+        if name == b"data":
+            coding, channels, rate, _, _, bits = struct.unpack_from("<HHIIHH", form.ljust(16, b"\0"))
+            if coding not in (_PCM, _EXTENSIBLE) or bits != 16:
+                raise InputError(f"the stream: its WAV header announces other than 16-bit samples; {_CONVERT}")
+            if not (1 <= channels <= MOST_CHANNELS and LOWEST_RATE <= rate <= HIGHEST_RATE):
+                raise InputError(f"the stream: its WAV header announces {channels} channels at {rate} Hz; {_CONVERT}")
+            return rate, channels, start + 8
+        form = bytes(head[start + 8 : start + 24]) if name == b"fmt " else form
+        if (start := start + 8 + length + length % 2) > _LONGEST_HEADER:
+            raise InputError(f"the stream: has no samples in its first megabyte; {_CONVERT}")
+    return None
 
 
 def _joined(pieces: list[np.ndarray]) -> np.ndarray:

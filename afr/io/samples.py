@@ -14,6 +14,7 @@ from afr.io.limits import Limit
 Frames = Callable[[], Iterable[av.AudioFrame]]
 Channel = int | Literal["mix"] | None  # Numbers count from 1. None leaves the choice to a data directory, or mixes.
 MOST_CHANNELS = 64
+LOWEST_RATE, HIGHEST_RATE = 1000, 768_000
 _BLOCK = 1 << 18
 _MOST_HELD = 120_000_000  # values: an hour of stereo at 16 kHz. More channels than that are decoded twice.
 LOUDEST_FLOAT = 16  # Sums and filters overshoot 1, but not by this much.

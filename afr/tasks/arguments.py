@@ -28,13 +28,12 @@ from afr.io.audio import (
 from afr.io.datadir import AudioLoader, Utterance
 from afr.io.limits import ANY_RECORDING, MAX_WORDS, Limit
 from afr.io.pipes import is_pipe
-from afr.io.samples import MOST_CHANNELS, Channel, is_bytes
+from afr.io.samples import HIGHEST_RATE, LOWEST_RATE, MOST_CHANNELS, Channel, is_bytes
 
 PathLike = str | os.PathLike[str]
 Audio = PathLike | np.ndarray | bytes | BinaryIO | Utterance
 OwnLexicon = PathLike | Mapping[str, str | Sequence[str] | Sequence[Sequence[str]]]
 TypedEntries = tuple[tuple[str, tuple[str | tuple[str, ...], ...]], ...]  # a dict's items, fit to be a cache key
-_LOWEST_RATE, _HIGHEST_RATE = 1000, 768_000
 
 
 class AudioSources(threading.local):
@@ -148,9 +147,9 @@ def as_rate(sample_rate: object) -> int:
         if isinstance(sample_rate, np.ndarray | np.generic) and sample_rate.size == 1
         else sample_rate
     )
-    if not isinstance(rate, int | float) or not _LOWEST_RATE <= rate <= _HIGHEST_RATE:
+    if not isinstance(rate, int | float) or not LOWEST_RATE <= rate <= HIGHEST_RATE:
         raise InputError(
-            f"sample_rate: expected a number of Hz from {_LOWEST_RATE} to {_HIGHEST_RATE}, found {reprlib.repr(rate)}"
+            f"sample_rate: expected a number of Hz from {LOWEST_RATE} to {HIGHEST_RATE}, found {reprlib.repr(rate)}"
         )
     return round(rate)
 
