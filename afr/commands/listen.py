@@ -1,6 +1,7 @@
 """afr listen"""
 
 import argparse
+import gc
 import json
 import os
 import signal
@@ -73,6 +74,8 @@ def run(args: argparse.Namespace) -> int:
     )
     for warning in stream.warnings:
         say("warning", warning)
+    gc.freeze()  # The other commands hardly collect garbage, but this one may run for days.
+    gc.set_threshold(1000)
     for piece in (pieces := _StandardInput()):
         _print_accepted(stream.feed(piece), args)
     _print_accepted(stream.finish(), args)

@@ -44,7 +44,7 @@ class Guide:
 
 
 def _lightest(recognizer: Recognizer) -> tuple[str, Network]:
-    """Return the first detailed scorer, and its network, but one that builds on no pretrained encoder if there is any."""
+    """Return the first detailed scorer and its network; if possible, one that builds on no pretrained encoder."""
     found = []
     for scorer in recognizer.settings.verifiers:
         network = recognizer.models[recognizer.settings.scorers[scorer].model]

@@ -10,9 +10,10 @@ import numpy as np
 
 from afr.acoustic.detector import SpeechDetector
 from afr.acoustic.recording import Recording
+from afr.decoding.cascade import SHORTEST_WORD
 from afr.decoding.endpoints import Endpointer, Excerpt
 from afr.decoding.following import Following, Guide
-from afr.errors import InputError
+from afr.errors import TooShortError
 from afr.features.spectral import FRAME_SHIFT
 from afr.io.audio import convert_samples
 from afr.records import Interval, Seconds
@@ -94,12 +95,12 @@ class Listener:
         return [result for excerpt in excerpts if (result := self._result(excerpt))]
 
     def _result(self, excerpt: Excerpt) -> Result | None:
+        if len(excerpt.samples) < SHORTEST_WORD * self.sample_rate:
+            return None
         load = partial(convert_samples, excerpt.samples, self.sample_rate)
         try:
             found = self._recognize(Recording("the stream", load, self._detector, assume_speech=True))
-        except InputError as error:
-            if "too short" not in str(error) and "25 ms" not in str(error):
-                raise
+        except TooShortError:
             return None
         origin = excerpt.origin * FRAME_SHIFT
         words = [Interval(round(origin + start, 2), round(origin + end, 2), word) for start, end, word in found.words]
