@@ -68,6 +68,10 @@ class Pronouncer(ABC):
                 self.guessed[word] = found
         return self._found[word]
 
+    def unreported(self, word: str) -> Pronunciations:
+        """Like `word`, for one that is not in the text, so that a guess is no news to the user."""
+        return self._own.get(word) or [one for one in self._pronounce(word)[0] if all(map(self._phonology.knows, one))]
+
     def phrase(self, words: Sequence[str]) -> Pronunciations:
         """Return the pronunciations of words in a row, with SILENCE between them."""
         return _joined([self.word(word) for word in words])

@@ -4,9 +4,13 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
 from afr.language.markup import stretches
+from afr.language.partial_words import pronounce_partial
 from afr.language.pronouncer import Pronouncer
+from afr.language.spelling import fold
 from afr.records import Pronunciations
 from afr.search.untidy import Token
+
+_RESTART_REACH = 4  # words after a broken one, among which it may be said in full
 
 
 @dataclass(frozen=True)
@@ -25,15 +29,23 @@ class Script:
 
 
 def read_script(text: str, pronouncer: Pronouncer) -> Script:
-    script = Script()
+    script, partial = Script(), set()
     for number, stretch in enumerate(stretches(text, pronouncer.own_spellings), 1):
-        for readings in pronouncer.readings(stretch.text):
+        if stretch.kind == "partial":
+            partial.add(len(script.words))
+        whole = "" if stretch.kind == "event" else fold(stretch.text)
+        for readings in pronouncer.readings(stretch.text) if stretch.kind == "text" else [[(whole,)]]:
             places = []
             for reading in readings:
                 places.append(range(len(script.words), len(script.words) + len(reading)))
                 script.words.extend(reading)
-            script.tokens.append(Token(places, number if stretch.is_aside else 0))
-    script.pronunciations.extend(map(pronouncer.word, script.words))
+            script.tokens.append(Token(places, number if stretch.is_aside else 0, stretch.kind == "event"))
+    for place, word in enumerate(script.words):
+        if place in partial:
+            following = script.words[place + 1 : place + 1 + _RESTART_REACH]
+            script.pronunciations.append(pronounce_partial(word, following, pronouncer))
+        else:
+            script.pronunciations.append(pronouncer.word(word) if word else [])
     return script
 
 

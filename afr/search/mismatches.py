@@ -21,7 +21,7 @@ _UNIT_EVIDENCE = 1.8  # the misfit a frame below which a unit speaks for its wor
 _RELATED = 0.8  # of the misfit that the same sounds have in another order
 _GOOD_FIT, _POOR_ASIDE = 1.5, 2.0  # misfit a frame
 _MOST_BURDEN = 150.0  # the misfit that right words may take on, to make room for others
-_LONG_PASSAGE = 150  # frames
+_LONG_PASSAGE, _LONGEST_EVENT = 150, 800  # frames
 
 
 class Gap(NamedTuple):
@@ -89,14 +89,19 @@ class Review:
         self.path = [replace(one, word=GAP, unit=self.noise) if one.word in words else one for one in self.path]
 
     def drop_unspoken_asides(self) -> None:
-        """A cough is not the word "coughs", though it may fit that a little better than nothing."""
+        """A cough is not the word "coughs", though it may fit that a little better than nothing. It is a pause."""
         heard = [one for one in self.path if one.word != GAP and self._tokens[self._token_of_word[one.word]].aside]
         dropped: set[int] = set()
+        events: set[int] = set()
         for _, group in groupby(heard, lambda one: self._tokens[self._token_of_word[one.word]].aside):
             units = list(group)
+            if self._tokens[self._token_of_word[units[0].word]].is_event and units[0].length <= _LONGEST_EVENT:
+                events.add(units[0].word)
+                continue
             misfits = np.concatenate([self.misfits[one.first : one.end] for one in units])
             if misfits.mean() > _POOR_ASIDE or all(one.unit == self.noise for one in units):
                 dropped |= {one.word for one in units}
+        self.path = [replace(one, word=GAP, unit=0) if one.word in events else one for one in self.path]
         self._unheard(dropped)
 
     def _size(self, tokens: Iterable[int]) -> int:

@@ -16,6 +16,7 @@ _BEAM, _BEAM_IN_A_CORRIDOR, _NEAR_BEAM = 2000.0, 500.0, 110.0
 _UNWRITTEN_COST = 35.0  # of each stretch of speech that the transcript lacks
 _NO_PAUSE_COST = 15.0  # at either end of one: this keeps a "the" with its own sentence
 _ASIDE_COST = 22.0  # of taking an aside as spoken
+_EVENT_COST = 4.0  # of hearing a noise where the transcript has one
 _SKIP_COST, _SKIP_COST_A_UNIT = 5.0, 2.0  # of leaving out a word
 _PASSAGE_COST = 40.0  # of leaving out any number
 _SHORT_TEXT = 100  # tokens that are searched without anchors
@@ -26,11 +27,14 @@ _LANDING_REACH = 50  # tokens from an anchor within which a leap may end
 class Token(NamedTuple):
     """A word, or a number with the ways to read it: each reading lists its words' places among all the words.
 
-    The tokens of one aside, such as a speaker's name or anything in brackets, share a number above 0.
+    The tokens of one aside, such as a speaker's name or anything in brackets, share a number above 0. An
+    event, such as a laugh, is an aside without a pronunciation. `window` holds the frames that a token may take.
     """
 
     readings: Sequence[Sequence[int]]
     aside: int = 0
+    is_event: bool = False
+    window: tuple[int, int] | None = None
 
 
 def _heard_units(scores: np.ndarray, ignored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -52,7 +56,7 @@ class UntidyGraph(WordGraph):
         for position, token in enumerate(tokens):
             entries, unwritten = self._junction(ends, PAUSE_COST if position else 0)
             opens_aside = token.aside and (position == 0 or tokens[position - 1].aside != token.aside)
-            cost = _ASIDE_COST if opens_aside else 0
+            cost = _EVENT_COST if token.is_event else _ASIDE_COST if opens_aside else 0
             ends = [end for reading in token.readings for end in self._reading(reading, entries, unwritten, cost)]
         entries, unwritten = self._junction(ends, 0)
         self._finish([*entries, unwritten])
@@ -88,8 +92,14 @@ class UntidyGraph(WordGraph):
         return frames[anchors[:, 0]], np.repeat(np.arange(len(spelled)), list(map(len, spelled)))[anchors[:, 1]]
 
     def _corridor(self, scores: np.ndarray, spelled: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
-        """Return the landings and the corridor. With anchors, the search's cost does not grow with the text."""
+        """Return the landings and the corridor. With windows or anchors, a frame's cost is bounded."""
         last = len(spelled)
+        if windows := [token.window for token in self._tokens if token.window]:
+            firsts, ends = np.maximum.accumulate(windows).T
+            times = np.arange(len(scores) + 1)
+            corridor = np.stack([np.searchsorted(ends, times), np.searchsorted(firsts, times, side="right")], axis=1)
+            if np.diff(corridor).max() <= _SHORT_TEXT:
+                return np.arange(last + 1), corridor
         if last <= _SHORT_TEXT:
             return np.arange(last + 1), np.tile([0, last], (len(scores) + 1, 1))
         frames, tokens = self._anchors(scores, spelled)

@@ -28,6 +28,7 @@ _RESPELLINGS = {
 }
 _LIAISON = {"fr": re.compile("[dgnprstxz]$")}
 _MISREAD_WORDS: dict[str, Lexicon] = {"ru": {"к": [("k",)], "ж": [("ʃ",)], "б": [("p",)]}, "uk": {"з": [("z",)]}}
+_HUM = re.compile("(m+-?)?hm+|mmm+")  # espeak-ng would spell these fillers out.
 _NEXT_NUMBER, _NEXT_LETTER = "1", "x"  # Every voice can read these, and French "un" begins with a vowel.
 _MOST_KEPT = 200_000
 _kept: dict[Voice, Lexicon] = defaultdict(dict)  # A folder's transcripts share most of their words.
@@ -80,6 +81,8 @@ class EspeakPronouncer(Pronouncer):
         return [word for word in dict.fromkeys(words) if word not in self._own]
 
     def _pronounce(self, word: str) -> tuple[Pronunciations, bool]:
+        if _HUM.fullmatch(word):
+            return [tuple(re.sub(r"(.)\1+", r"\1", word.replace("-", "")))], False
         if not self._voice:
             return [], False
         kept = _kept[self._voice]

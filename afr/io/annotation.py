@@ -1,0 +1,113 @@
+"""What an annotation file says of a recording, and which of its tiers are speakers."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from afr.errors import InputError
+from afr.io.textgrid import Tier
+from afr.records import Interval, Seconds
+
+UNNAMED_TIER = "utterances"
+_NOT_SPEECH = re.compile(
+    r"""(?:^|[\W_])(?:notes?|comments?|remarks?|translations?|ft|gloss(?:es)?|gls|ref|segnum|pos|morph(?:emes?|s)?
+    |phones?|phonemes?|syllables?|tones?|breaks|misc|gestures?|gaze|noises?|doubts|landmarks|vot)(?:$|[\W_])
+    |^%|^(?-i:MAU|KAN|KAN-MAU|MAS|TRN)$|_afr$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_WORDS = re.compile(r"(?:(?P<speaker>.+) - )?words?", re.IGNORECASE)
+_SILENCE = {"sil", "sp", "<p:>", "<sil>", "<eps>"}
+_PAUSE = 0.3  # seconds between two words, at which an utterance ends
+_MANY_PHONES, _LONGEST_PHONE = 10, 0.13  # intervals, and their median in seconds
+
+
+class Turn(NamedTuple):
+    """An utterance of a conversation. Its times are hints; without them, its place among the others is.
+
+    A `speaker` may be "". `channel` counts from 1, and is found if None. `key` is the caller's name for it.
+    """
+
+    speaker: str
+    text: str
+    start: Seconds | None = None
+    end: Seconds | None = None
+    channel: int | None = None
+    key: str = ""
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """`tiers` are the user's, as they stand in the file at `path`. `turns` are on a player's clock."""
+
+    tiers: list[Tier]
+    turns: list[Turn]
+    path: Path | None = None
+
+
+def tiers_of(turns: Iterable[Turn]) -> list[Tier]:
+    """Return a tier for each speaker, with the turns that have times."""
+    items: dict[str, list[Interval]] = {}
+    for turn in turns:
+        if turn.start is not None and turn.end is not None:
+            items.setdefault(turn.speaker or UNNAMED_TIER, []).append(Interval(turn.start, turn.end, turn.text))
+    return [Tier(name, own) for name, own in items.items()]
+
+
+def may_be_speech(tier: Tier) -> bool:
+    """Tell from its name and its intervals whether a tier could be a transcript."""
+    if tier.points or not tier.items or _NOT_SPEECH.search(tier.name):
+        return False
+    is_brief = median(end - start for start, end, _ in tier.items) < _LONGEST_PHONE
+    return not (len(tier.items) >= _MANY_PHONES and is_brief)
+
+
+def transcript_tiers(tiers: Sequence[Tier], chosen: Sequence[str], path: Path) -> list[Tier]:
+    """Return the `chosen` tiers, or else those that hold what is said. A tier of words counts if no other has them."""
+    names = [tier.name.strip() for tier in tiers if not tier.points]
+    listed = ", ".join(f"'{name}'" for name in names) or "none"
+    if chosen:
+        wanted = {name.strip().casefold() for name in chosen}
+        if found := [tier for tier in tiers if not tier.points and tier.name.strip().casefold() in wanted]:
+            return found
+        raise InputError(f"{path}: no interval tier is named '{chosen[0]}', among {listed}; correct --tier")
+    found = [tier for tier in tiers if may_be_speech(tier) and not _WORDS.fullmatch(tier.name.strip())]
+    written = _vocabulary(found)
+    for tier in tiers:
+        if not tier.points and tier.items and (name := _WORDS.fullmatch(tier.name.strip())):
+            words = _vocabulary([tier])
+            if name["speaker"]:
+                found += [] if name["speaker"] in names else [tier]
+            elif 2 * len(words & written) < len(words):
+                return [tier]
+    if not found:
+        raise InputError(f"{path}: no tier seems to hold what is said, among {listed}; name one with --tier")
+    return found
+
+
+def _vocabulary(tiers: Iterable[Tier]) -> set[str]:
+    return {word for tier in tiers for item in tier.items for word in re.findall(r"\w+", item.label.casefold())}
+
+
+def turns_of(tiers: Sequence[Tier], speakers: Sequence[str] = ()) -> list[Turn]:
+    """Return the turns of some tiers. A tier's name is its speaker's, unless `speakers` has one for it alone."""
+    turns, counts = [], Counter(speakers)
+    for tier, given in zip(tiers, speakers or [""] * len(tiers)):
+        name, items = tier.name.strip(), [item for item in tier.items if item.label.strip() not in _SILENCE]
+        if of_words := _WORDS.fullmatch(name):
+            name, items = of_words["speaker"] or "", _as_utterances(items)
+        speaker = given if given and counts[given] == 1 else name
+        turns += [Turn(speaker, label, start, end) for start, end, label in items]
+    return turns
+
+
+def _as_utterances(words: Sequence[Interval]) -> list[Interval]:
+    runs: list[list[Interval]] = []
+    for word in words:
+        if not runs or word.start - runs[-1][-1].end >= _PAUSE:
+            runs.append([])
+        runs[-1].append(word)
+    return [Interval(run[0].start, run[-1].end, " ".join(word.label for word in run)) for run in runs]

@@ -1,0 +1,56 @@
+"""SubRip and WebVTT subtitles."""
+
+import html
+import re
+from pathlib import Path
+
+import webvtt
+
+from afr.errors import InputError
+from afr.io.annotation import Annotation, Turn, tiers_of
+from afr.io.text import read_text
+
+_VOICE = re.compile(r"<v(?:\.[^\s>]+)?[ \t]+([^<>]+)>")
+_TYPED_NAME = re.compile(
+    r"^[ \t]*(?:-|>>)?[ \t]*\[?([^\W\d_][\w.'’-]*(?: [A-Z\d][\w.'’-]*){0,3})\]?:(?=\s)", re.MULTILINE
+)
+_STYLE = re.compile(r"</\w+>|<(?:[cibus]|font|lang|ruby|rt)(?:[ .][^<>]*)?>|<[\d:.]+>|\{\\[^{}]*\}")
+_TIMES = re.compile(r"^[ \t]*[\d:.,]+[ \t]*-->.*", re.MULTILINE)
+
+
+def read_subtitles(path: Path) -> Annotation:
+    text = read_text(path).lstrip()
+    is_vtt = text.startswith("WEBVTT")
+    # Each format has its own decimal mark, which people mix up.
+    text = _TIMES.sub(lambda line: re.sub(r"(?<=:\d\d)[.,]", "." if is_vtt else ",", line[0]), text)
+    try:
+        cues = webvtt.from_string(text, format="vtt" if is_vtt else "srt")
+    except webvtt.WebVTTError as error:
+        raise InputError(f"{path}: not readable as subtitles ({error}); export them again") from None
+    if lost := [issue for issue in cues.parse_issues if "-->" in "".join(issue.lines)]:
+        raise InputError(f"{path}:{lost[0].line}: a cue's times cannot be read; write them as 00:00:01.000 --> ...")
+    turns = [
+        Turn("", _STYLE.sub("", cue.raw_text), cue.start_in_milliseconds / 1000, cue.end_in_milliseconds / 1000)
+        for cue in cues
+    ]
+    turns = _with_speakers([turn for turn in turns if turn.text.strip()])
+    if not turns:
+        raise InputError(f"{path}: holds no subtitles; write what is said")
+    turns = [turn._replace(text=" ".join(html.unescape(turn.text).split())) for turn in turns]
+    return Annotation(tiers_of(turns), turns, path)
+
+
+def _with_speakers(cues: list[Turn]) -> list[Turn]:
+    """Cut cues where a speaker is named, who holds the floor until the next is.
+
+    A word before a colon is a name only if the first cue has one, and some other cue too.
+    """
+    typed = [bool(_TYPED_NAME.match(cue.text)) for cue in cues]
+    are_typed = sum(typed) > 1 and typed[0] and not any(_VOICE.search(cue.text) for cue in cues)
+    turns, speaker = [], ""
+    for cue in cues:
+        first, *named = (_TYPED_NAME if are_typed else _VOICE).split(cue.text)
+        for name, text in zip([speaker, *named[::2]], [first, *named[1::2]]):
+            speaker = html.unescape(name).strip()
+            turns += [cue._replace(speaker=speaker, text=text)] if text.strip(" \t\n-") else []
+    return turns
