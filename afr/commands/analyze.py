@@ -2,17 +2,16 @@
 
 import argparse
 import importlib.util
-import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import nullcontext
 from functools import cache, partial
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from afr.commands.archives import COLUMNS, Archives
 from afr.commands.batch import Batch, Item, printable, say
 from afr.commands.intervals import TextGrids, interval_rows
+from afr.commands.matplotlib_folder import matplotlib_folder
 from afr.commands.outputs import Origin, identify_places, identify_recording, results
 from afr.errors import InputError
 from afr.io.praat_clock import praat_offset, to_praat
@@ -57,7 +56,7 @@ def analyze_item(
     grid = grids.find(item) if grids else None
     tiers = read_textgrid(grid) if grid else []
     chosen = find_tier(tiers, args.tier, grid) if grid else None
-    analysis = load_model(args.model, language=args.language).analyze(item.audio)
+    analysis = load_model(args.model, language=args.language).analyze(item.audio, channel=args.channel)
     offset, recording, warnings = praat_offset(item.file), identify_recording(item), []
     rows = interval_rows(item, analysis, chosen, grid, offset) if chosen and grid else []
     with results(args.out, Origin("analyze", (recording,)), [grid]) as files:
@@ -74,29 +73,12 @@ def analyze_item(
         if "png" in args.format:
             from afr.commands.picture import RATE, SECONDS, draw_analysis
 
-            _, load = AudioSources().open(item.audio)
+            _, load = AudioSources().open(item.audio, channel=args.channel)
             figure = draw_analysis(analysis, load(RATE), printable(item.stem.name))
             figure.savefig(files.add(f"{item.stem}.png"), dpi=100)
             if analysis.duration > SECONDS:
                 warnings.append(f"the picture shows its first {SECONDS} s")
     return (recording, rows), warnings + files.warnings
-
-
-def _can_be_made(folder: str) -> bool:
-    while folder and not os.path.exists(folder):
-        folder = os.path.dirname(folder)
-    return os.path.isabs(folder) and os.path.isdir(folder) and os.access(folder, os.W_OK)
-
-
-@contextmanager
-def _matplotlib_folder() -> Iterator[None]:
-    """Lend matplotlib a folder if it can write to none. It would complain in each worker, and leave folders behind."""
-    defaults = {"XDG_CONFIG_HOME": "~/.config", "XDG_CACHE_HOME": "~/.cache"}
-    homes = [os.environ.get(name) or os.path.expanduser(default) for name, default in defaults.items()]
-    with ExitStack() as stack:
-        if not os.environ.get("MPLCONFIGDIR") and not all(_can_be_made(f"{home}/matplotlib") for home in homes):
-            os.environ["MPLCONFIGDIR"] = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
-        yield
 
 
 def _write_shared(args: argparse.Namespace, name: str, origin: Origin, lines: list[str]) -> None:
@@ -113,7 +95,7 @@ def run(args: argparse.Namespace) -> int:
     batch, columns = Batch(args.audio), value_columns(values)
     grids = TextGrids(args.intervals, batch.items) if args.intervals else None
     archives = Archives(args.out, batch.items, columns) if "ark" in args.format else None
-    with _matplotlib_folder() if "png" in args.format else nullcontext():
+    with matplotlib_folder() if "png" in args.format else nullcontext():
         done = [result for _, result in batch.run(partial(analyze_item, args, grids, archives), args.jobs)]
     if archives and done:
         _write_shared(args, COLUMNS, Origin("analyze"), columns)

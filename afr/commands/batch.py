@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -28,6 +29,7 @@ class Item:
     audio: Path | Utterance
     stem: Path
     place: Path  # the whole path, from which a stem takes more when it collides
+    segments: tuple[Utterance, ...] = ()  # those of a data directory, if it is all of them together
 
     @property
     def file(self) -> Path | None:
@@ -48,10 +50,13 @@ def say(kind: str, message: str) -> None:
 
 
 class Batch:
-    """Bad inputs are reported one by one and set the exit status; the rest are still done."""
+    """Bad inputs are reported one by one and set the exit status; the rest are still done.
 
-    def __init__(self, paths: Sequence[Path]) -> None:
-        self.status = 0
+    With `whole_recordings`, the segments of a data directory's recording are one item.
+    """
+
+    def __init__(self, paths: Sequence[Path], *, whole_recordings: bool = False) -> None:
+        self.status, self._whole_recordings = 0, whole_recordings
         found: dict[Path, Item] = {}
         for path in paths:
             for item in self._find(path):
@@ -71,11 +76,13 @@ class Batch:
                 utterances, problems = [], [describe(error)]
             for problem in problems:
                 self.fail(problem)
-            for utterance in sorted(utterances, key=lambda u: (u.recording or u.key, u.key)):
-                stem = utterance.key.replace("%", "%25").replace("/", "%2F")
-                yield Item(
-                    utterance.key, utterance, Path(stem if stem.strip(".") else f"_{stem}"), whole / f"{stem}.utt"
-                )
+            ordered = sorted(utterances, key=lambda u: (u.recording or u.key, u.key))
+            for recording, group in groupby(ordered, lambda u: u.recording):
+                if recording and self._whole_recordings:
+                    segments = tuple(sorted(group, key=lambda u: u.start))
+                    yield _listed(Utterance(recording, recording, segments[0].source), whole, segments)
+                else:
+                    yield from (_listed(utterance, whole) for utterance in group)
         elif os.path.isdir(path):
             recordings, problems = search_folder(path)
             for problem in problems:
@@ -110,6 +117,11 @@ class Batch:
                 for warning in outcome[1]:
                     report(f"afr: warning: {item.name}: {warning}")
                 yield item, outcome[0]
+
+
+def _listed(audio: Utterance, folder: Path, segments: tuple[Utterance, ...] = ()) -> Item:
+    stem = audio.key.replace("%", "%25").replace("/", "%2F")
+    return Item(audio.key, audio, Path(stem if stem.strip(".") else f"_{stem}"), folder / f"{stem}.utt", segments)
 
 
 def _cause_of_death(status: int) -> str:

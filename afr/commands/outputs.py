@@ -8,7 +8,7 @@ import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -64,6 +64,23 @@ def _ledger(folder: Path) -> Mapping[str, list[Origin]]:
     for digest, *fields in filter(None, map(str.split, lines)):
         origins[digest] += [Origin(fields[0], tuple(fields[2:]), fields[1])] if len(fields) > 1 else []
     return dict(origins)
+
+
+def is_unedited(folder: Path, path: Path) -> bool:
+    """Tell whether a file is as afr wrote it into this output folder."""
+    return path.is_file() and _file_digest(path) in _ledger(folder)
+
+
+@contextmanager
+def taking_turns(folder: Path) -> Iterator[None]:
+    """Keep other runs waiting while this one brings the folder's shared files up to date."""
+    with (folder / LEDGER).open("ab") as ledger:
+        with suppress(ImportError, OSError):  # Windows and some network drives have no such lock.
+            import fcntl
+
+            fcntl.flock(ledger, fcntl.LOCK_EX)
+        _ledger.cache_clear()
+        yield
 
 
 class Results:

@@ -28,7 +28,8 @@ _MANY_PHONES, _LONGEST_PHONE = 10, 0.13  # intervals, and their median in second
 class Turn(NamedTuple):
     """An utterance of a conversation. Its times are hints; without them, its place among the others is.
 
-    A `speaker` may be "". `channel` counts from 1, and is found if None. `key` is the caller's name for it.
+    A `speaker` may be "". With only a `start`, it runs to the recording's end. `channel` counts from 1, and is found
+    if None. `key` is the caller's name for the turn.
     """
 
     speaker: str
@@ -53,7 +54,9 @@ def tiers_of(turns: Iterable[Turn]) -> list[Tier]:
     items: dict[str, list[Interval]] = {}
     for turn in turns:
         if turn.start is not None and turn.end is not None:
-            items.setdefault(turn.speaker or UNNAMED_TIER, []).append(Interval(turn.start, turn.end, turn.text))
+            items.setdefault(turn.speaker or UNNAMED_TIER, []).append(
+                Interval(min(turn.start, turn.end), max(turn.start, turn.end), turn.text)
+            )
     return [Tier(name, own) for name, own in items.items()]
 
 

@@ -18,6 +18,8 @@ from afr.io.text import read_lines, write_lines
 from afr.records import Interval, Seconds
 
 _MAX_OVERRUN = 0.5  # as in Kaldi's extract-segments
+_WHOLE = (None, 0.0, None, None)
+_SIDES = {"A": "0", "B": "1"}  # of a telephone call
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Utterance:
     end: Seconds | None = None
     phones: tuple[Interval, ...] | None = None
     group: str | None = None  # the conversation or word list: never split between folds
+    channel: int | None = None  # counted from 1, though the file counts from 0
 
 
 def is_data_dir(path: Path) -> bool:
@@ -69,10 +72,10 @@ def read_ctm(path: Path) -> dict[str, tuple[Interval, ...]]:
     return {key: tuple(sorted(found)) for key, found in intervals.items()}
 
 
-def format_ctm(key: str, intervals: Iterable[Interval], decimals: int = 2) -> Iterator[str]:
+def format_ctm(key: str, intervals: Iterable[Interval], decimals: int = 2, channel: int = 1) -> Iterator[str]:
     for start, end, label in intervals:
         duration = round(end, decimals) - round(start, decimals)
-        yield f"{key} 1 {start:.{decimals}f} {duration:.{decimals}f} {label}"
+        yield f"{key} {channel} {start:.{decimals}f} {duration:.{decimals}f} {label}"
 
 
 def inspect_data_dir(path: Path) -> tuple[list[Utterance], list[str]]:
@@ -94,30 +97,34 @@ def inspect_data_dir(path: Path) -> tuple[list[Utterance], list[str]]:
         try:
             if speakers is not None and len(speakers.get(key, "").split()) != 1:
                 raise InputError(f"{path / 'utt2spk'}: '{key}' needs exactly one speaker")
-            recording, start, end = (None, 0.0, None) if segments is None else _segment(path, key, segments[key])
+            recording, start, end, channel = _WHOLE if segments is None else _segment(path, key, segments[key])
             source = _source(path, recording or key, sources)
         except InputError as error:
             problems.append(str(error))
             continue
         text = " ".join(texts[key].split()) if texts and key in texts else None
         speaker, group = (speakers or {}).get(key, key), (groups or {}).get(key)
-        utterances.append(Utterance(key, speaker, source, text, recording, start, end, (phones or {}).get(key), group))
+        own_phones = (phones or {}).get(key)
+        utterances.append(Utterance(key, speaker, source, text, recording, start, end, own_phones, group, channel))
     if not keys:
         problems.append(f"{path / audio_file}: is empty; list at least one recording")
     return utterances, list(dict.fromkeys(problems))
 
 
-def _segment(path: Path, key: str, value: str) -> tuple[str, Seconds, Seconds | None]:
+def _segment(path: Path, key: str, value: str) -> tuple[str, Seconds, Seconds | None, int | None]:
     try:
-        recording, start_text, end_text = value.split()
+        recording, start_text, end_text, *rest = value.split()
         start, end = float(start_text), float(end_text)
+        [channel] = [1 + int(_SIDES.get(field.upper(), field)) for field in rest] or [None]
+        if channel is not None and channel < 1:
+            raise ValueError
     except ValueError:
         raise InputError(
-            f"{path / 'segments'}: '{key}' needs a recording, a start and an end, and no channel"
+            f"{path / 'segments'}: '{key}' needs a recording, a start, an end, and perhaps a channel from 0"
         ) from None
     if not 0 <= start < math.inf or not (end == -1 or start < end < math.inf):
         raise InputError(f"{path / 'segments'}: '{key}' starts at {start} and ends at {end}; correct the times")
-    return recording, start, None if end == -1 else end
+    return recording, start, None if end == -1 else end, channel
 
 
 def _source(path: Path, recording: str, sources: dict[str, str]) -> str:
@@ -156,19 +163,24 @@ def in_kaldi_order(utterances: Sequence[Utterance]) -> list[Utterance]:
     return renamed
 
 
+def _segment_line(utterance: Utterance) -> str:
+    channel = f" {utterance.channel - 1}" if utterance.channel else ""
+    return f"{utterance.key} {utterance.recording or utterance.key} {utterance.start} {utterance.end or -1}{channel}"
+
+
 def write_data_dir(path: Path, utterances: Sequence[Utterance]) -> None:
     """Write the files that the utterances have values for."""
     ordered = sorted(utterances, key=lambda utterance: utterance.key)
     by_speaker = defaultdict(list)
     for utterance in ordered:
         by_speaker[utterance.speaker].append(utterance.key)
-    segmented = any(u.recording for u in ordered)
+    segmented = any(u.recording or u.channel for u in ordered)
     files = {
         "wav.scp": [f"{key} {source}" for key, source in sorted({(u.recording or u.key, u.source) for u in ordered})],
         "utt2spk": [f"{u.key} {u.speaker}" for u in ordered],
         "spk2utt": [f"{speaker} {' '.join(keys)}" for speaker, keys in sorted(by_speaker.items())],
         "text": [f"{u.key} {u.text}".rstrip() for u in ordered if u.text is not None],
-        "segments": [f"{u.key} {u.recording or u.key} {u.start} {u.end or -1}" for u in ordered if segmented],
+        "segments": [_segment_line(u) for u in ordered if segmented],
         "utt2group": [f"{u.key} {u.group}" for u in ordered if u.group],
         "phones.ctm": [line for u in ordered for line in format_ctm(u.key, u.phones or (), 6)],
     }
@@ -183,7 +195,7 @@ class AudioLoader:
     def __init__(self, rate: int) -> None:
         self.rate = rate
         self._source = ""
-        self._samples = np.zeros(0, np.float32)
+        self._kept: dict[int | None, np.ndarray] = {}  # by channel, since the two sides of a call take turns
 
     def __call__(self, utterance: Utterance, limit: Limit = ANY_RECORDING) -> np.ndarray:
         from afr.io.audio import read_audio, read_piped_audio  # PyAV takes longer to load than a skipped step runs.
@@ -191,14 +203,16 @@ class AudioLoader:
         if utterance.end:
             limit.check(round(utterance.end - utterance.start, 6), utterance.key)
         source, recording_limit = utterance.source, ANY_RECORDING if utterance.recording else limit
-        samples = self._samples
-        if source != self._source and is_pipe(source):
-            samples = read_piped_audio(source, self.rate, recording_limit)
-        elif source != self._source:
-            samples = read_audio(Path(source), self.rate, recording_limit)
+        kept, channel = self._kept if source == self._source else {}, utterance.channel
+        if channel in kept:
+            samples = kept[channel]
+        elif is_pipe(source):
+            samples = read_piped_audio(source, self.rate, recording_limit, channel)
+        else:
+            samples = read_audio(Path(source), self.rate, recording_limit, channel)
         if not utterance.recording:
             return samples
-        self._source, self._samples = source, samples
+        self._source, self._kept = source, kept | {channel: samples}
         duration = len(samples) / self.rate
         end = utterance.end or duration
         if end > duration + _MAX_OVERRUN or min(end, duration) - utterance.start < 0.025:

@@ -47,7 +47,9 @@ def read_elan(path: Path, recording: Path | None, chosen: Sequence[str] = ()) ->
 
     tops = {with_text(name): tier for name, tier in theirs.items() if not tier.parent_id}
     spoken = transcript_tiers([tiers[name] for name in (tiers if chosen else tops)], chosen, path)
-    participants = [(theirs[one.name].participant or tops.get(one.name, theirs[one.name]).participant) for one in spoken]
+    participants = [
+        (theirs[one.name].participant or tops.get(one.name, theirs[one.name]).participant) for one in spoken
+    ]
     return Annotation(list(tiers.values()), turns_of(spoken, [name.strip() for name in participants]), path)
 
 

@@ -18,7 +18,7 @@ _MEDIA_SUFFIXES = frozenset(
     """.split()  # noqa: SIM905
 )
 _PLAIN_SUFFIXES = frozenset(
-    (".ark", ".csv", ".eaf", ".json", ".lab", ".md", ".phn", ".png", ".scp", ".textgrid", ".tsv", ".txt", ".wrd")
+    ".ark .cha .csv .eaf .json .lab .md .phn .png .scp .srt .textgrid .tsv .txt .vtt .wrd".split()  # noqa: SIM905
 )
 _SIGNATURES = (
     rb"(RIFF|RIFX|RF64|BW64)....(WAVE|AVI )",

@@ -6,7 +6,8 @@ and accepts a file that is cut short.
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate
 from pathlib import Path
 
 from praatio.utilities import textgrid_io
@@ -17,6 +18,7 @@ from afr.records import Interval, Seconds
 
 # Long and short files hold the same strings and free-standing numbers; everything else is comment.
 _TOKEN = re.compile(r'"(?:[^"]|"")*"|![^\n]*|(?<![^\s=])[-+]?\.?\d[\d.,eE+-]*(?!\S)')
+_POINT_GAP, _ROUNDING = 0.0001, 0.0002  # seconds
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,22 @@ def find_tier(tiers: Sequence[Tier], name: str, path: Path) -> Tier:
         names = ", ".join(f"'{tier.name}'" for tier in intervals)
         raise InputError(f"{path}: {len(found)} interval tiers are named '{name}'; choose one of {names} with --tier")
     return found[0]
+
+
+def without_overlaps(tier: Tier) -> list[Tier]:
+    """Return a tier as Praat and ELAN can hold it: intervals that overlap others go to `NAME (2)` and so on."""
+    if tier.points:
+        times = accumulate((item.end for item in sorted(tier.items)), lambda last, time: max(time, last + _POINT_GAP))
+        points = [Interval(*[round(time, 9)] * 2, item.label) for time, item in zip(times, sorted(tier.items))]
+        return [replace(tier, items=points)]
+    layers: list[list[Interval]] = [[]]
+    for start, end, label in sorted(tier.items, key=lambda item: item.start):
+        if all(layer and layer[-1].end > start + _ROUNDING for layer in layers):
+            layers.append([])
+        layer = next(layer for layer in layers if not layer or layer[-1].end <= start + _ROUNDING)
+        start = max(start, layer[-1].end) if layer else start
+        layer.append(Interval(start, end if end > start else start + _POINT_GAP, label))
+    return [Tier(f"{tier.name} ({n})" if n > 1 else tier.name, layer) for n, layer in enumerate(layers, 1)]
 
 
 def write_textgrid(path: Path, tiers: Sequence[Tier], duration: Seconds) -> None:
