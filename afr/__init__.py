@@ -6,19 +6,22 @@ from typing import TYPE_CHECKING, Any
 from afr.privacy import turn_off_telemetry
 
 if TYPE_CHECKING:
-    from afr.calls import align, analyze, recognize
+    from afr.calls import align, align_conversation, analyze, recognize
     from afr.classifiers.knn import KnnClassifier
     from afr.classifiers.mlp import MlpClassifier
     from afr.errors import InputError
+    from afr.io.annotation import Turn
     from afr.model import Model, load_model
     from afr.records import Interval
     from afr.tasks.alignment import Alignment
     from afr.tasks.analysis import Analysis
+    from afr.tasks.conversation import Conversation
     from afr.tasks.recognition import Hypothesis, Recognition
 
 __all__ = [
     "Alignment",
     "Analysis",
+    "Conversation",
     "Hypothesis",
     "InputError",
     "Interval",
@@ -26,20 +29,24 @@ __all__ = [
     "MlpClassifier",
     "Model",
     "Recognition",
+    "Turn",
     "align",
+    "align_conversation",
     "analyze",
     "load_model",
     "recognize",
 ]
 _MODULES = {
-    "calls": ("align", "analyze", "recognize"),
+    "calls": ("align", "align_conversation", "analyze", "recognize"),
     "classifiers.knn": ("KnnClassifier",),
     "classifiers.mlp": ("MlpClassifier",),
     "errors": ("InputError",),
+    "io.annotation": ("Turn",),
     "model": ("Model", "load_model"),
     "records": ("Interval",),
     "tasks.alignment": ("Alignment",),
     "tasks.analysis": ("Analysis",),
+    "tasks.conversation": ("Conversation",),
     "tasks.recognition": ("Hypothesis", "Recognition"),
 }
 

@@ -1,6 +1,6 @@
 """Each of a model's methods as one call."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from afr.io.samples import Channel
@@ -10,6 +10,7 @@ from afr.tasks.arguments import Audio, OwnLexicon, PathLike
 
 if TYPE_CHECKING:
     from afr.tasks.alignment import Alignment
+    from afr.tasks.conversation import Conversation
     from afr.tasks.recognition import Recognition
 
 
@@ -49,6 +50,29 @@ def align(
     """
     return load_model(model, language=language).align(
         audio, text, sample_rate=sample_rate, channel=channel, lexicon=lexicon, details=details
+    )
+
+
+def align_conversation(
+    audio: Audio,
+    transcript: PathLike | Iterable[Sequence],
+    *,
+    tiers: Sequence[str] = (),
+    sample_rate: int | None = None,
+    channel: Channel = None,
+    lexicon: OwnLexicon | None = None,
+    details: bool = True,
+    model: PathLike | Model | None = None,
+    language: str | None = None,
+) -> "Conversation":
+    """Call `Model.align_conversation`, which describes the arguments, on `load_model(model, language=language)`.
+
+    Example:
+        >>> afr.align_conversation("clips/month.wav", [("Ann", "September")]).to_dict()["speaker"][0]
+        'Ann'
+    """
+    return load_model(model, language=language).align_conversation(
+        audio, transcript, tiers=tiers, sample_rate=sample_rate, channel=channel, lexicon=lexicon, details=details
     )
 
 

@@ -1,6 +1,6 @@
 """`load_model`, and the `Model` that it returns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,6 +20,7 @@ from afr.tasks.arguments import (
     FileStamp,
     OwnLexicon,
     PathLike,
+    as_channel,
     as_path,
     file_stamp,
     lexicon_key,
@@ -32,6 +33,7 @@ if TYPE_CHECKING:  # The rest is imported on first use, so that analysis does no
     from afr.language.pronouncer import Pronouncer
     from afr.phonology.rules import Phonology
     from afr.tasks.alignment import Alignment
+    from afr.tasks.conversation import Conversation
     from afr.tasks.evidence import Instruments
     from afr.tasks.grammar import Grammar
     from afr.tasks.recognition import Recognition, WordList
@@ -107,6 +109,39 @@ class Model:
         pronouncer = self._pronouncer([text], own, network.phonology)
         recording = self._recording(audio, sample_rate, channel=channel)
         return align_recording(network, recording, text, pronouncer, self._instruments if details else None)
+
+    def align_conversation(
+        self,
+        audio: Audio,
+        transcript: PathLike | Iterable[Sequence],
+        *,
+        tiers: Sequence[str] = (),
+        sample_rate: int | None = None,
+        channel: Channel = None,
+        lexicon: OwnLexicon | None = None,
+        details: bool = True,
+    ) -> "Conversation":
+        """Return each speaker's words and phones. `audio`, `sample_rate`, `lexicon` and `details` are as for `align`.
+
+        Args:
+            transcript: The path of a TextGrid, ELAN, CHAT, SRT or VTT file, or (speaker, text, start, end) for each
+                utterance. The times may be half a second off, or be left out.
+            tiers: Those of a file that hold what is said. By default, all that seem to.
+            channel: The one to hear everybody on, counted from 1, or "mix". By default, each speaker's is found.
+
+        Example:
+            >>> found = afr.load_model().align_conversation("clips/month.wav", [("Ann", "September", 0.2, 0.8)])
+            >>> found.speakers["Ann"].words[0].label
+            'september'
+        """
+        from afr.tasks.turns import Listener, align_turns, as_turns
+
+        turns, channel = as_turns(transcript, audio, tiers), as_channel(channel)
+        network, own = self._folder.network(self._require("align").align), self.lexicon(lexicon)
+        pronouncer = self._pronouncer([turn.text for turn in turns], own, network.phonology)
+        listener = Listener(network, self._detector, self._instruments if details else None)
+        name, samples = self._sources.channels(audio, sample_rate, network.front_end.rate)
+        return align_turns(listener, name, samples, turns, pronouncer, channel)
 
     def recognize(
         self,

@@ -114,7 +114,8 @@ def test_a_rerun_replaces_its_result_after_an_edit_or_a_move(afr):
     def rerun(folder):
         before = contents("o")["take.TextGrid"]
         afr(f"align {folder} --out o")
-        assert contents("o").keys() == {LEDGER, "take.TextGrid"} and contents("o")["take.TextGrid"] != before
+        assert contents("o").keys() == {LEDGER, "take.TextGrid", "fit.csv", "guessed.dict"}
+        assert contents("o")["take.TextGrid"] != before
 
     afr("align s1 --out o")
     write_wav(Path("s1/take.wav"), np.pad(read_audio(Path("s1/take.wav"), 16000), 8000), 16000)

@@ -173,7 +173,12 @@ def test_transcripts_come_from_beside_the_audio_or_from_a_data_directory(sentenc
         shutil.copy(sentence.source, folder / f"{name}.wav")
     (folder / "a.lab").write_bytes(b"\xef\xbb\xbf" + sentence.text.upper().replace(" ", "\r\n").encode())
     assert "b.wav: no transcript" in run("afr", "align", folder, data_dir, "--out", tmp_path / "out", status=1).stderr
-    assert [tier.name for tier in read_textgrid(tmp_path / "out/a.TextGrid")] == ["words", "phones"]
+    assert [tier.name for tier in read_textgrid(tmp_path / "out/a.TextGrid")] == [
+        "words",
+        "phones",
+        "doubts",
+        "landmarks",
+    ]
     assert len(list((tmp_path / "out").glob("*.TextGrid"))) == 41
 
 

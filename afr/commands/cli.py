@@ -5,18 +5,20 @@ import atexit
 import gc
 import importlib
 import os
+from functools import partial
 from pathlib import Path
 
 from afr.errors import run_command
 from afr.workflow.options import positive
 
 FORMATS = ("textgrid", "csv", "ark", "png")
+ALIGN_FORMATS = ("textgrid", "csv", "ctm", "eaf", "png")
 
 
-def _formats(text: str) -> list[str]:
+def _formats(text: str, offered: tuple[str, ...] = FORMATS) -> list[str]:
     chosen = text.lower().replace(",", " ").split()
-    if not chosen or not set(chosen) <= set(FORMATS):
-        raise argparse.ArgumentTypeError(f"expected some of {','.join(FORMATS)}")
+    if not chosen or not set(chosen) <= set(offered):
+        raise argparse.ArgumentTypeError(f"expected some of {','.join(offered)}")
     return chosen
 
 
@@ -83,7 +85,14 @@ def build_parser() -> argparse.ArgumentParser:
         "align", "Find the times of a transcript's words and phones.", 'a.wav --text "Hello, world." --out results'
     )
     align.add_argument(
-        "--text", metavar="WORDS_OR_FILE", help="the transcript (default: STEM.txt or STEM.lab beside the audio)"
+        "--text", metavar="WORDS_OR_FILE", help="the transcript (default: a text or annotation file beside the audio)"
+    )
+    align.add_argument("--tier", action="append", metavar="NAME", help="a tier or speaker to align; may be repeated")
+    align.add_argument(
+        "--format",
+        type=partial(_formats, offered=ALIGN_FORMATS),
+        default=["textgrid"],
+        help=f"some of {','.join(ALIGN_FORMATS)}",
     )
     recognize = add(
         "recognize",
