@@ -16,11 +16,15 @@ if TYPE_CHECKING:
     from afr.tasks.alignment import Alignment
     from afr.tasks.analysis import Analysis
     from afr.tasks.conversation import Conversation
+    from afr.tasks.listening import Result
+    from afr.tasks.live_analysis import AnalysisPiece
     from afr.tasks.recognition import Hypothesis, Recognition
+    from afr.tasks.streams import Stream
 
 __all__ = [
     "Alignment",
     "Analysis",
+    "AnalysisPiece",
     "Conversation",
     "Hypothesis",
     "InputError",
@@ -28,6 +32,8 @@ __all__ = [
     "KnnClassifier",
     "MlpClassifier",
     "Model",
+    "Result",
+    "Stream",
     "Recognition",
     "Turn",
     "align",
@@ -42,6 +48,9 @@ _MODULES = {
     "classifiers.mlp": ("MlpClassifier",),
     "errors": ("InputError",),
     "io.annotation": ("Turn",),
+    "tasks.listening": ("Result",),
+    "tasks.live_analysis": ("AnalysisPiece",),
+    "tasks.streams": ("Stream",),
     "model": ("Model", "load_model"),
     "records": ("Interval",),
     "tasks.alignment": ("Alignment",),

@@ -11,6 +11,10 @@ class InputError(ValueError):
     """Bad input. The message names the file, the place and the remedy."""
 
 
+class TooShortError(InputError):
+    """No word or sentence fits into a recording. A stream passes over such a sound."""
+
+
 def describe(error: InputError | OSError | MemoryError) -> str:
     """Return the error as a user should read it."""
     if isinstance(error, MemoryError):

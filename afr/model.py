@@ -37,6 +37,7 @@ if TYPE_CHECKING:  # The rest is imported on first use, so that analysis does no
     from afr.tasks.evidence import Instruments
     from afr.tasks.grammar import Grammar
     from afr.tasks.recognition import Recognition, WordList
+    from afr.tasks.streams import Stream
 
 _ONE_PHRASE = Limit(30, "give one word, phrase or sentence a recording")
 
@@ -175,11 +176,53 @@ class Model:
             >>> afr.load_model().recognize("clips/month.wav", ["September", "December"]).word
             'September'
         """
-        if words is not None and grammar is not None:
-            raise InputError("give words or a grammar, not both")
         recording = self._recording(audio, sample_rate, _ONE_PHRASE, assume_speech=True, channel=channel)
-        choices = self.word_list(words, lexicon) if grammar is None else self.grammar(grammar, lexicon)
-        return choices.recognize(recording, nbest, reject, min_confidence, prior)
+        return self._choices(words, grammar, lexicon).recognize(recording, nbest, reject, min_confidence, prior)
+
+    def stream(
+        self,
+        words: Sequence[str] | PathLike | None = None,
+        *,
+        grammar: PathLike | None = None,
+        analyze: bool = False,
+        sample_rate: int = 16000,
+        channels: int = 1,
+        channel: Channel = None,
+        lexicon: OwnLexicon | None = None,
+        nbest: int = 1,
+        reject: bool = True,
+        min_confidence: float | None = None,
+        prior: bool = True,
+    ) -> "Stream":
+        """Return a `Stream`, which takes live audio in pieces and recognizes each utterance as `recognize` would.
+
+        Args:
+            words: As for `recognize`, like `grammar`, `channel` and all that follow it. Without a list or a grammar,
+                the stream recognizes only if it has nothing else to do.
+            analyze: Whether to give the analysis too, in pieces.
+            sample_rate: Of the samples that it will be fed, in Hz.
+            channels: How many channels those have.
+
+        Example:
+            >>> stream = afr.load_model().stream(["September", "December"])
+            >>> results = stream.feed(open("clips/month.wav", "rb").read()) + stream.finish()
+            >>> [result.text for result in results]
+            ['September']
+        """
+        from afr.tasks.live_analysis import LiveAnalyzer
+        from afr.tasks.streams import Consumer, Stream
+
+        listener, others, warnings = None, list[Consumer](), list[str]()
+        if analyze:
+            networks = [self._folder.network(name) for name in self._require("analyze").analyze]
+            others.append(LiveAnalyzer(networks, self._detector))
+        if words is not None or grammar is not None or not others:
+            from afr.tasks.listening import Listener
+
+            choices = self._choices(words, grammar, lexicon)
+            listener = Listener(choices, self._detector, nbest, reject, min_confidence, prior)
+            warnings += choices.warnings
+        return Stream(listener, others, warnings, sample_rate, channels, channel)
 
     def values(self) -> dict[str, list[str]]:
         """Return the features that `analyze` reports, each with its values."""
@@ -204,6 +247,13 @@ class Model:
 
         self._require("recognize")
         return self._grammars(load_grammar(grammar), lexicon_key(lexicon))
+
+    def _choices(
+        self, words: Sequence[str] | PathLike | None, grammar: PathLike | None, lexicon: OwnLexicon | None
+    ) -> "WordList | Grammar":
+        if words is not None and grammar is not None:
+            raise InputError("give words or a grammar, not both")
+        return self.word_list(words, lexicon) if grammar is None else self.grammar(grammar, lexicon)
 
     def _require(self, ability: str) -> Roles:
         if ability not in self.abilities:

@@ -51,10 +51,11 @@ def build_parser() -> argparse.ArgumentParser:
 
     def add(name: str, purpose: str, example: str) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=purpose, description=purpose, epilog=f"example: afr {name} {example}")
-        if name != "recipe":
+        if name not in ("recipe", "listen"):
             command.add_argument(
                 "audio", metavar="AUDIO", type=Path, nargs="+", help="file, folder or Kaldi data directory"
             )
+        if name != "recipe":
             command.add_argument(
                 "--model",
                 metavar="NAME_OR_DIR",
@@ -69,7 +70,7 @@ def build_parser() -> argparse.ArgumentParser:
             command.add_argument("--jobs", type=positive, metavar="N", help="files at a time (default: one a core)")
         if name in ("analyze", "align"):
             command.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for the results")
-        if name in ("align", "recognize"):
+        if name in ("align", "recognize", "listen"):
             command.add_argument(
                 "--lexicon", type=Path, metavar="FILE", help="pronunciations that override the dictionary"
             )
@@ -99,17 +100,26 @@ def build_parser() -> argparse.ArgumentParser:
         "Tell which word of a list, or sentence of a grammar, each recording holds.",
         "recordings --words list.txt",
     )
-    choices = recognize.add_mutually_exclusive_group()
-    choices.add_argument("--words", type=Path, metavar="FILE", help="one word or phrase a line (default: all English)")
-    choices.add_argument("--grammar", type=Path, metavar="FILE.jsgf", help="the sentences that may be said, in JSGF")
-    recognize.add_argument("--nbest", type=positive, default=1, metavar="N", help="rows for each recording")
-    recognize.add_argument("--reject", choices=("true", "false"), default="true", help="reject noise and other speech")
-    recognize.add_argument(
-        "--min-confidence", type=probability, metavar="P", help="reject a word whose confidence is below P"
-    )
-    recognize.add_argument(
-        "--prior", choices=("true", "false"), default="true", help="favour the common words of a long list"
-    )
+    listen = add("listen", "Recognize live audio: 16-bit mono samples, or WAV, on standard input.", "--words list.txt")
+    listen.add_argument("--rate", type=positive, default=16000, metavar="HZ", help="of the samples (default: 16000)")
+    for command in (recognize, listen):
+        choices = command.add_mutually_exclusive_group()
+        choices.add_argument(
+            "--words", type=Path, metavar="FILE", help="one word or phrase a line (default: all English)"
+        )
+        choices.add_argument(
+            "--grammar", type=Path, metavar="FILE.jsgf", help="the sentences that may be said, in JSGF"
+        )
+        command.add_argument("--nbest", type=positive, default=1, metavar="N", help="hypotheses for each utterance")
+        command.add_argument(
+            "--reject", choices=("true", "false"), default="true", help="reject noise and other speech"
+        )
+        command.add_argument(
+            "--min-confidence", type=probability, metavar="P", help="reject a word whose confidence is below P"
+        )
+        command.add_argument(
+            "--prior", choices=("true", "false"), default="true", help="favour the common words of a long list"
+        )
     recipe = add("recipe", "Write a runnable copy of a recipe.", "stp my_experiment")
     recipe.add_argument("name", choices=("stp", "phonebook"))
     recipe.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")

@@ -10,7 +10,7 @@ from afr.acoustic.recording import Recording
 from afr.decoding.cascade import SHORTEST_WORD
 from afr.decoding.recognizer import Recognizer
 from afr.decoding.sentences import SentenceDecoder
-from afr.errors import InputError
+from afr.errors import InputError, TooShortError
 from afr.io.grammar import grammar_of_text, read_grammar
 from afr.language.expansion import WordGrammar
 from afr.language.lexicon import CheckedLexicon
@@ -61,7 +61,7 @@ class Grammar:
         check_options(nbest, reject, min_confidence)
         found = self.decoder.decode(recording, nbest)
         if recording.seconds < SHORTEST_WORD or not (found or reject):
-            raise InputError(f"{recording.key}: too short for any sentence of the grammar; give the whole utterance")
+            raise TooShortError(f"{recording.key}: too short for any sentence of the grammar; give the whole utterance")
         if not found:
             return Recognition(None, [], 1.0, self.warnings)
         inside = found.inside if reject else 1.0

@@ -9,7 +9,7 @@ import numpy as np
 from afr.acoustic.recording import Recording
 from afr.decoding.recognizer import Recognizer
 from afr.decoding.rejection import Verifier
-from afr.errors import InputError
+from afr.errors import InputError, TooShortError
 from afr.language.lexicon import CheckedLexicon
 from afr.language.pronouncer import Pronouncer
 from afr.phonology.rules import Phonology
@@ -74,7 +74,7 @@ class WordList:
     def __init__(
         self, recognizer: Recognizer, language: type[Pronouncer], words: Sequence[str] | None, own: CheckedLexicon
     ) -> None:
-        self._recognizer, settings, phonology = recognizer, recognizer.settings, recognizer.phonology
+        settings, phonology = recognizer.settings, recognizer.phonology
         if words is None:
             entries: Lexicon = own or _pronounceable(language.dictionary(), phonology)
             self.warnings = list(own.warnings)
@@ -88,26 +88,29 @@ class WordList:
             self.warnings = pronouncer.warnings()
         if words is not None or own or phonology.table.names_are_ipa:  # The dictionary has only the table's phones.
             recognizer = recognizer.for_phones(phones_in(entries.values()))
-        self._decoder = recognizer.decoder(entries)
-        self._verifier = Verifier(self._decoder, settings, recognizer.rejection, lambda: recognizer.rivals)
+        self.recognizer, self.word_decoder = recognizer, recognizer.decoder(entries)
+        self._verifier = Verifier(self.word_decoder, settings, recognizer.rejection, lambda: recognizer.rivals)
         for scorer in (*settings.stages[0].scorers, settings.verifiers[0]):
-            self._decoder.tree(scorer)
+            self.word_decoder.tree(scorer)
 
     def recognize(
         self, recording: Recording, nbest: int, reject: bool, min_confidence: float | None, prior: bool = True
     ) -> Recognition:
         check_options(nbest, reject, min_confidence)
-        decoder, stages = self._decoder if prior else self._decoder.without_prior(), self._recognizer.settings.stages
+        decoder, stages = (
+            self.word_decoder if prior else self.word_decoder.without_prior(),
+            self.recognizer.settings.stages,
+        )
         ranking = decoder.run(recording, stages)
         if not len(ranking.words):
-            raise InputError(f"{recording.key}: too short for any word of the list; give the whole word")
+            raise TooShortError(f"{recording.key}: too short for any word of the list; give the whole word")
         measures = self._verifier.quick_measures(recording, ranking)
         listed, accepted = self._verifier.verify(recording, ranking, measures) if reject else (1.0, True)
-        if len(ranking.words) < min(nbest, self._decoder.size):  # The best words stay; a wider search adds others.
+        if len(ranking.words) < min(nbest, self.word_decoder.size):  # The best words stay; a wider search adds others.
             wide = [replace(stage, cohort=max(stage.cohort, nbest), beam=NO_BEAM) for stage in stages]
             ranking = ranking.followed_by(decoder.run(recording, wide))
         hypotheses = [
-            Hypothesis(self._decoder.words[word], float(score), listed * float(np.exp(score)))
+            Hypothesis(self.word_decoder.words[word], float(score), listed * float(np.exp(score)))
             for word, score in zip(ranking.words[:nbest], self._verifier.log_shares(ranking, measures))
         ]
         if min_confidence is not None:
