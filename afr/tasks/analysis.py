@@ -1,12 +1,14 @@
 """How each 10 ms of a recording was articulated."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from afr.acoustic.network import Network
 from afr.acoustic.recording import Recording
+from afr.acoustic.voicing import VOICING, heard_voicing
+from afr.features.periodicity import Periodicity, periodicity
 from afr.features.spectral import FRAME_SHIFT
 from afr.records import Interval, Seconds
 from afr.tasks.tables import Columns, Tabular
@@ -44,13 +46,15 @@ class Analysis(Tabular):
         return columns
 
     def intervals(self, feature: str) -> list[Interval]:
-        """Return the stretches of one value. Pauses are gaps, and are the same for every feature."""
+        """Return the stretches of one value. Pauses are gaps, the same for every feature, but voice may enter one."""
         probabilities, values = self.probabilities[feature], self.values[feature]
         # Length and aspiration belong to a whole phone, so a sound is not cut where the mark becomes likelier.
         kinds = [value.rstrip("ːʰ") for value in values[:-1]]
         of_kind = np.equal.outer(kinds, list(dict.fromkeys(kinds))).astype(np.float32)
         members = [np.flatnonzero(column).tolist() for column in of_kind.T]
         silence = list(self.probabilities.values())[-1][:, -1]
+        if feature == VOICING and "voiced" in values:
+            silence = np.minimum(silence, 1 - self.probability(VOICING, "voiced"))
         pauses = _without_flicker(silence > 0.5, np.stack([1 - silence, silence], axis=1)).astype(bool)
         labels, by_kind = np.full(len(pauses), -1), probabilities[:, :-1] @ of_kind
         for first, end in _runs(pauses):
@@ -102,23 +106,40 @@ def _without_flicker(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarra
     return labels
 
 
+def periodicity_for(network: Network, recording: Recording) -> Periodicity | None:
+    """Return None for a network that is not composed: its features mean whatever its own labels did."""
+    rate = network.front_end.rate
+    return periodicity(recording.samples(rate), rate) if network.card.phone_set.composed else None
+
+
+def reported_probabilities(
+    network: Network, hidden: Iterable[np.ndarray], frames: int, periodic: Periodicity | None, features: Iterable[str]
+) -> dict[str, np.ndarray]:
+    """Return some features' (frames, values), given the pieces of a recording's `hidden` steps."""
+    found = {name: np.zeros((frames, len(network.card.tasks[name].values)), np.float32) for name in features}
+    first = 0
+    for piece in network.task_posteriors(hidden, frames):
+        count = len(next(iter(piece.values())))
+        for name, own in found.items():
+            own[first : first + count] = piece[name]
+        first += count
+    if periodic and VOICING in found:
+        found[VOICING] = heard_voicing(found[VOICING], periodic)
+    return found
+
+
 def analyze_recording(networks: Sequence[Network], recording: Recording) -> Analysis:
     """Return the mean of the networks' analyses."""
     values = {name: task.values for name, task in networks[0].card.tasks.items()}
-    probabilities: dict[str, np.ndarray] = {}
-    front_ends = list(dict.fromkeys(network.front_end for network in networks))
-    for front_end in front_ends:
-        features = recording.hear(front_end).features
-        if front_end == front_ends[-1]:
-            recording.forget()
-        frames = int(recording.seconds / FRAME_SHIFT + 0.5)
-        probabilities = probabilities or {
-            name: np.zeros((frames, len(own)), np.float32) for name, own in values.items()
-        }
-        for network in (network for network in networks if network.front_end == front_end):
-            first = 0
-            for piece in network.task_posteriors(network.hidden_chunks(features), frames):
-                for name, found in piece.items():
-                    probabilities[name][first : first + len(found)] += found / len(networks)
-                first += len(found)
+    heard = {own: recording.hear(own).features for own in dict.fromkeys(network.front_end for network in networks)}
+    periodic, frames = periodicity_for(networks[0], recording), int(recording.seconds / FRAME_SHIFT + 0.5)
+    recording.forget()
+    each = (
+        reported_probabilities(network, network.hidden_chunks(heard[network.front_end]), frames, periodic, values)
+        for network in networks
+    )
+    probabilities = next(each)
+    for count, other in enumerate(each, 2):
+        for name, mean in probabilities.items():
+            mean += (other[name] - mean) / count
     return Analysis(recording.seconds, values, probabilities)
