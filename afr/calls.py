@@ -68,8 +68,8 @@ def align_conversation(
     """Call `Model.align_conversation`, which describes the arguments, on `load_model(model, language=language)`.
 
     Example:
-        >>> afr.align_conversation("clips/month.wav", [("Ann", "September")]).to_dict()["speaker"][0]
-        'Ann'
+        >>> afr.align_conversation("clips/month.wav", [("A", "September")]).to_dict()["speaker"][0]
+        'A'
     """
     return load_model(model, language=language).align_conversation(
         audio, transcript, tiers=tiers, sample_rate=sample_rate, channel=channel, lexicon=lexicon, details=details

@@ -131,8 +131,8 @@ class Model:
             channel: The one to hear everybody on, counted from 1, or "mix". By default, each speaker's is found.
 
         Example:
-            >>> found = afr.load_model().align_conversation("clips/month.wav", [("Ann", "September", 0.2, 0.8)])
-            >>> found.speakers["Ann"].words[0].label
+            >>> found = afr.load_model().align_conversation("clips/month.wav", [("A", "September", 0.2, 0.8)])
+            >>> found.speakers["A"].words[0].label
             'september'
         """
         from afr.tasks.turns import Listener, align_turns, as_turns

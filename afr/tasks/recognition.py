@@ -97,10 +97,8 @@ class WordList:
         self, recording: Recording, nbest: int, reject: bool, min_confidence: float | None, prior: bool = True
     ) -> Recognition:
         check_options(nbest, reject, min_confidence)
-        decoder, stages = (
-            self.word_decoder if prior else self.word_decoder.without_prior(),
-            self.recognizer.settings.stages,
-        )
+        decoder = self.word_decoder if prior else self.word_decoder.without_prior()
+        stages = self.recognizer.settings.stages
         ranking = decoder.run(recording, stages)
         if not len(ranking.words):
             raise TooShortError(f"{recording.key}: too short for any word of the list; give the whole word")
