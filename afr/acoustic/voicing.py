@@ -6,7 +6,7 @@ A network learns from dictionaries, so alone it hears voice in a devoiced z or a
 import numpy as np
 
 from afr.features.level import nearby_maximum
-from afr.features.periodicity import Periodicity
+from afr.features.periodicity import Periodicity, periodicity
 
 VOICING = "voicing"
 # Log odds of voice: for each unit of strength, each decibel below the level, and each unit of the network's log odds.
@@ -20,13 +20,13 @@ _BESIDE_SPEECH = 15  # frames over which voice may run into a pause. Whatever re
 _NO_SOUND = -150  # decibels
 
 
-def heard_voicing(expected: np.ndarray, periodicity: Periodicity) -> np.ndarray:
+def heard_voicing(expected: np.ndarray, periodic: Periodicity) -> np.ndarray:
     """Return (frames, 3): voiced, voiceless and silence, given a network's probabilities of the same.
 
     A frame depends on the 0.8 s to either side, but hardly on more than 0.2 s ahead.
     """
-    with_neighbours = np.arange(-1, len(expected) + 1).clip(0, len(periodicity.strength) - 1)
-    strength, decibels = (own[with_neighbours] for own in periodicity)
+    with_neighbours = np.arange(-1, len(expected) + 1).clip(0, len(periodic.strength) - 1)
+    strength, decibels = (own[with_neighbours] for own in periodic)
     strength = (strength[:-2] + 2 * strength[1:-1] + strength[2:]) / 4
     speech = 1 - expected[:, 2]
     level = nearby_maximum(np.where(speech > 0.5, decibels[1:-1], _NO_SOUND), _LEVEL_REACH)
@@ -40,3 +40,21 @@ def heard_voicing(expected: np.ndarray, periodicity: Periodicity) -> np.ndarray:
     voiced = np.minimum(1 / (1 + np.exp(-log_odds.clip(-30))), nearby_maximum(speech, _BESIDE_SPEECH))
     silence = np.minimum(expected[:, 2], 1 - voiced)
     return np.stack([voiced, 1 - voiced - silence, silence], axis=1)
+
+
+class LiveVoicing:
+    """`heard_voicing` for a stream, of which it keeps only what later frames depend on."""
+
+    def __init__(self, rate: int) -> None:
+        self._rate, self._samples, self._earlier = rate, np.zeros(0, np.float32), np.zeros((0, 3), np.float32)
+
+    def feed(self, samples: np.ndarray) -> None:
+        self._samples = np.concatenate([self._samples, samples])
+
+    def next_frames(self, expected: np.ndarray, count: int) -> np.ndarray:
+        """Return `count` frames, given a network's probabilities for them and for any that lie ahead."""
+        first, size, expected = len(self._earlier), self._rate // 100, np.concatenate([self._earlier, expected])
+        heard = heard_voicing(expected, periodicity(self._samples[: len(expected) * size], self._rate))
+        kept = max(first + count - _LEVEL_REACH - _SYLLABLE, 0)
+        self._earlier, self._samples = expected[kept : first + count], self._samples[kept * size :]
+        return heard[first : first + count]
