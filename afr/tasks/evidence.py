@@ -9,11 +9,12 @@ import numpy as np
 from afr.acoustic.network import PADDING_STEPS, Network
 from afr.acoustic.recording import Recording
 from afr.features.level import network_input, relative_to_level
+from afr.features.periodicity import Periodicity
 from afr.features.spectral import FRAME_SHIFT
 from afr.phonology.views import PHONE
 from afr.records import Seconds
 from afr.search.transcripts import PRIOR_SCALE, frame_scores, keep_to_sound
-from afr.tasks.analysis import Analysis
+from afr.tasks.analysis import Analysis, periodicity_for, reported_probabilities
 
 if TYPE_CHECKING:
     from afr.decoding.diagnosis import Calibrations
@@ -70,21 +71,24 @@ def _prior_scale(network: Network) -> float:
     return 0.5 if network.card.phone_set.composed else PRIOR_SCALE
 
 
-def _features(network: Network, hidden: Iterable[np.ndarray], frames: int, duration: Seconds) -> Analysis:
+def _features(
+    network: Network, hidden: Iterable[np.ndarray], periodic: Periodicity | None, duration: Seconds
+) -> Analysis:
     values = {name: task.values for name, task in network.card.tasks.items() if name != PHONE}
-    pieces = [{name: piece[name] for name in values} for piece in network.task_posteriors(hidden, frames)]
-    return Analysis(duration, values, {name: np.concatenate([piece.pop(name) for piece in pieces]) for name in values})
+    frames = int(duration / FRAME_SHIFT + 0.5)
+    return Analysis(duration, values, reported_probabilities(network, hidden, frames, periodic, values))
 
 
 def hear(network: Network, recording: Recording, instruments: Instruments | None = None) -> Evidence:
     """Run a network, which is ready for the transcript's phones. With `instruments`, keep what the details need."""
     features, duration = recording.hear(network.front_end).features, recording.seconds
+    periodic = periodicity_for(network, recording) if instruments else None
     recording.forget()
     frames, detailed = int(duration / FRAME_SHIFT + 0.5), None
     hidden = list(network.hidden_chunks(features)) if instruments else network.hidden_chunks(features)
     scores = frame_scores(network.frame_log_posteriors(hidden, frames), network.frame_log_priors, _prior_scale(network))
     if instruments:
-        analysis = _features(instruments.network, hidden, frames, duration)
+        analysis = _features(instruments.network, hidden, periodic, duration)
         detailed = DetailedEvidence(instruments, np.concatenate(list(hidden), dtype=np.float16), analysis)
     spectra = None if network.front_end.is_encoder else network_input(relative_to_level(features))
     if spectra is not None:

@@ -8,6 +8,7 @@ import numpy as np
 from afr.acoustic.blocks import Block, BlockEncoder
 from afr.acoustic.detector import SpeechDetector
 from afr.acoustic.network import PADDING_STEPS, Network
+from afr.acoustic.voicing import VOICING, LiveVoicing
 from afr.errors import InputError
 from afr.features.spectral import FRAME_SHIFT
 from afr.records import Interval, Seconds
@@ -41,8 +42,11 @@ class LiveAnalyzer:
         self._networks, self._encoders = networks, [BlockEncoder(network, detector) for network in networks]
         self._values = {name: task.values for name, task in networks[0].card.tasks.items()}
         self.sample_rate = networks[0].front_end.rate
+        self._voicing = LiveVoicing(self.sample_rate) if networks[0].card.phone_set.composed else None
 
     def feed(self, samples: np.ndarray) -> list[AnalysisPiece]:
+        if self._voicing:
+            self._voicing.feed(samples)
         return [self._piece(blocks) for blocks in zip(*(encoder.feed(samples) for encoder in self._encoders))]
 
     def finish(self) -> list[AnalysisPiece]:
@@ -53,6 +57,8 @@ class LiveAnalyzer:
         count = min(2 * blocks[0].end, blocks[0].frames) - first
         found = [_posteriors(network, block, block.frames - first) for network, block in zip(self._networks, blocks)]
         probabilities = {name: np.mean([own[name][:count] for own in found], axis=0) for name in self._values}
+        if self._voicing:
+            probabilities[VOICING] = self._voicing.next_frames(np.mean([own[VOICING] for own in found], axis=0), count)
         return AnalysisPiece(round(count * FRAME_SHIFT, 2), self._values, probabilities, round(first * FRAME_SHIFT, 2))
 
 
