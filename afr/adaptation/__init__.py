@@ -1,0 +1,1 @@
+"""Fine-tunes a trained network to one voice, without PyTorch."""
