@@ -11,7 +11,7 @@ from afr.features.spectral import FRAME_SHIFT, FeatureStream, SpectralSettings
 from afr.features.speech import runs_of, speech_frames
 
 SHORT_PAUSE = 25  # ends an utterance that cannot go on; it is longer than any stop's closure
-LONG_PAUSE = 100  # ends any utterance
+LONG_PAUSE = 110  # ends any utterance
 LONGEST_UTTERANCE = 2900
 _TICK = 10  # between decisions
 _UNSETTLED = 40  # The detector judges the last frames again at each tick.
@@ -21,10 +21,10 @@ _ECHO = 50  # how long after an utterance its loudest still counts
 
 
 class Excerpt(NamedTuple):
-    """An utterance's samples, from the frame `origin`. Its speech runs from `first` to `end`."""
+    """An utterance's samples, from the stream's sample `offset`. Its speech runs from the frame `first` to `end`."""
 
     samples: np.ndarray
-    origin: int
+    offset: int
     first: int
     end: int
 
@@ -47,7 +47,7 @@ class Endpointer:
         return self._features.lacking(self._recent.end + _TICK)
 
     def feed(self, samples: np.ndarray, may_end_in: Callable[[int, int], bool]) -> list[Excerpt]:
-        """Take up to `samples_wanted`. `may_end_in` tells whether the utterance is complete in a pause (first, end)."""
+        """Take up to `samples_wanted`. `may_end_in` tells whether a pause (first, end) closes the utterance."""
         self._features.add(samples)
         self._pieces.append(samples)
         if self.samples_wanted:
@@ -71,8 +71,7 @@ class Endpointer:
         ended = []
         while self._find_speech() and (pause := self._closing_pause(may_end_in, is_last)):
             first, end = int(self._runs[0, 0]), pause[0]
-            origin, stop = max(first - _MARGIN, self._start), min(end + _MARGIN, pause[1])
-            ended.append(Excerpt(self.samples_from(origin)[: (stop - origin) * self._shift], origin, first, end))
+            ended.append(self._excerpt(first, end, min(end + _MARGIN, pause[1])))
             self._forget_before(max(end, min((end + pause[1]) // 2, end + _MARGIN // 2)))
             self.origin, self._echo_end, self._echo_level = None, end + _ECHO, self._faintest
         if self.origin is None:
@@ -80,6 +79,14 @@ class Endpointer:
         elif self.origin - _MARGIN > self._start + LONG_PAUSE:
             self._forget_before(self.origin - _MARGIN)
         return ended
+
+    def _excerpt(self, first: int, end: int, stop: int) -> Excerpt:
+        """Digital silence is left off: a word that a noise gate has clipped is then heard as a tightly cut one."""
+        origin = max(first - _MARGIN, self._start)
+        samples = self.samples_from(origin)[: (stop - origin) * self._shift]
+        sounding = np.flatnonzero(samples)
+        before, after = (int(sounding[0]), int(sounding[-1]) + 1) if len(sounding) else (0, 0)
+        return Excerpt(samples[before:after], origin * self._shift + before, first, end)
 
     def _find_speech(self) -> bool:
         recent = self._recent

@@ -10,6 +10,7 @@ from afr.acoustic.blocks import BlockEncoder, BlockSize
 from afr.acoustic.detector import SpeechDetector
 from afr.acoustic.network import Network
 from afr.decoding.cascade import Decoder
+from afr.decoding.endpoints import LONG_PAUSE
 from afr.decoding.recognizer import Recognizer
 from afr.decoding.sentences import SentenceDecoder
 from afr.errors import InputError
@@ -17,7 +18,8 @@ from afr.phonology.table import SILENCE
 from afr.records import Pronunciations
 from afr.search.automaton import Automaton
 
-_BLOCKS = BlockSize(5, 10)  # one for each of the endpointer's decisions
+_BLOCKS = BlockSize(10, 8)
+_OVERHANG = 20  # frames: in noise, the detector lets go of speech late
 
 
 class Guide:
@@ -96,7 +98,10 @@ class Following:
         words = self._follower.partial().words if self.frame > self.origin else []
         return " ".join(filter(None, (self._labels.get(word, word) for word in words)))
 
-    @property
-    def is_complete(self) -> bool:
+    def ends_in(self, first: int, end: int) -> bool:
+        """Tell whether a pause that the detector found closes the utterance: no word may follow, or none has."""
+        if not first - _OVERHANG <= self.frame <= end:
+            return False
         found = self._follower.partial()
-        return found.is_final and not found.may_continue
+        is_long = bool(found.words and found.pause_steps) and end - self.frame + 2 * found.pause_steps >= LONG_PAUSE
+        return is_long or (found.is_final and not found.may_continue)

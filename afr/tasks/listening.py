@@ -89,7 +89,7 @@ class Listener:
         if not self._guide.has_phrases:
             return True
         following = self._follow()
-        return following is not None and first <= following.frame <= end and following.is_complete
+        return following is not None and following.ends_in(first, end)
 
     def _results(self, excerpts: list[Excerpt]) -> list[Result]:
         return [result for excerpt in excerpts if (result := self._result(excerpt))]
@@ -102,7 +102,7 @@ class Listener:
             found = self._recognize(Recording("the stream", load, self._detector, assume_speech=True))
         except TooShortError:
             return None
-        origin = excerpt.origin * FRAME_SHIFT
+        origin = excerpt.offset / self.sample_rate
         words = [Interval(round(origin + start, 2), round(origin + end, 2), word) for start, end, word in found.words]
         start, end = (round(frame * FRAME_SHIFT, 2) for frame in (excerpt.first, excerpt.end))
         if words:
