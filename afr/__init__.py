@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 from afr.privacy import turn_off_telemetry
 
 if TYPE_CHECKING:
-    from afr.calls import align, align_conversation, analyze, recognize
+    from afr.calls import adapt, align, align_conversation, analyze, recognize
     from afr.classifiers.knn import KnnClassifier
     from afr.classifiers.mlp import MlpClassifier
     from afr.errors import InputError
     from afr.io.annotation import Turn
     from afr.model import Model, load_model
     from afr.records import Interval
+    from afr.tasks.adaptation import Adaptation
     from afr.tasks.alignment import Alignment
     from afr.tasks.analysis import Analysis
     from afr.tasks.conversation import Conversation
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from afr.tasks.streams import Stream
 
 __all__ = [
+    "Adaptation",
     "Alignment",
     "Analysis",
     "AnalysisPiece",
@@ -36,6 +38,7 @@ __all__ = [
     "Result",
     "Stream",
     "Turn",
+    "adapt",
     "align",
     "align_conversation",
     "analyze",
@@ -43,7 +46,7 @@ __all__ = [
     "recognize",
 ]
 _MODULES = {
-    "calls": ("align", "align_conversation", "analyze", "recognize"),
+    "calls": ("adapt", "align", "align_conversation", "analyze", "recognize"),
     "classifiers.knn": ("KnnClassifier",),
     "classifiers.mlp": ("MlpClassifier",),
     "errors": ("InputError",),
@@ -53,6 +56,7 @@ _MODULES = {
     "tasks.streams": ("Stream",),
     "model": ("Model", "load_model"),
     "records": ("Interval",),
+    "tasks.adaptation": ("Adaptation",),
     "tasks.alignment": ("Alignment",),
     "tasks.analysis": ("Analysis",),
     "tasks.conversation": ("Conversation",),

@@ -9,6 +9,7 @@ from afr.tasks.analysis import Analysis
 from afr.tasks.arguments import Audio, OwnLexicon, PathLike
 
 if TYPE_CHECKING:
+    from afr.tasks.adaptation import Adaptation, Transcribed
     from afr.tasks.alignment import Alignment
     from afr.tasks.conversation import Conversation
     from afr.tasks.recognition import Recognition
@@ -108,4 +109,20 @@ def recognize(
         reject=reject,
         min_confidence=min_confidence,
         prior=prior,
+    )
+
+
+def adapt(
+    clips: "Transcribed",
+    out: PathLike,
+    *,
+    sample_rate: int | None = None,
+    channel: Channel = None,
+    lexicon: OwnLexicon | None = None,
+    model: PathLike | Model | None = None,
+    language: str | None = None,
+) -> "Adaptation":
+    """Call `Model.adapt`, which describes the arguments, on `load_model(model, language=language)`."""
+    return load_model(model, language=language).adapt(
+        clips, out, sample_rate=sample_rate, channel=channel, lexicon=lexicon
     )

@@ -32,6 +32,7 @@ if TYPE_CHECKING:  # The rest is imported on first use, so that analysis does no
     from afr.language.expansion import WordGrammar
     from afr.language.pronouncer import Pronouncer
     from afr.phonology.rules import Phonology
+    from afr.tasks.adaptation import Adaptation, Adapter, Transcribed
     from afr.tasks.alignment import Alignment
     from afr.tasks.conversation import Conversation
     from afr.tasks.evidence import Instruments
@@ -223,6 +224,34 @@ class Model:
             listener = Listener(choices, self._detector, nbest, reject, min_confidence, prior)
             warnings += choices.warnings
         return Stream(listener, others, warnings, sample_rate, channels, channel)
+
+    def adapt(
+        self,
+        clips: "Transcribed",
+        out: PathLike,
+        *,
+        sample_rate: int | None = None,
+        channel: Channel = None,
+        lexicon: OwnLexicon | None = None,
+    ) -> "Adaptation":
+        """Write a model that recognizes one voice better, and return what that gained on held-out words.
+
+        Args:
+            clips: Pairs of a recording and its transcript, or a dict from paths to transcripts.
+            out: A new or empty folder, or one that `adapt` wrote. `load_model` takes it.
+            sample_rate: In Hz; needed with arrays.
+            channel: The channel to hear, counted from 1. By default they are mixed.
+            lexicon: Pronunciations that override the dictionary's.
+        """
+        return self.adapter(lexicon).adapt_pairs(clips, out, sample_rate=sample_rate, channel=channel)
+
+    def adapter(self, lexicon: OwnLexicon | None = None) -> "Adapter":
+        """Return the steps of `adapt`, for a caller that aligns the recordings in other processes."""
+        from afr.tasks.adaptation import Adapter
+
+        self._require("recognize")
+        own = self.lexicon(lexicon)
+        return Adapter(self._given, self.language, self._folder, self._recording, self._pronouncer, own)
 
     def values(self) -> dict[str, list[str]]:
         """Return the features that `analyze` reports, each with its values."""

@@ -59,8 +59,8 @@ class ComposedNetwork(Network):
         adapters = {name.removeprefix(ENCODER): array for name, array in self.weights.arrays.items()}
         return WhisperRunner(settings, self.front_end.spectral, adapters)
 
-    def _hidden(self, inputs: np.ndarray) -> np.ndarray:
-        return super()._hidden(self._encoder(inputs) if self._encoder else inputs)
+    def trunk_inputs(self, inputs: np.ndarray) -> np.ndarray:
+        return self._encoder(inputs) if self._encoder else inputs
 
     def view_log_posteriors(self, hidden: np.ndarray, view: str) -> np.ndarray:
         """The padding counts too: a sound that a tight cut took away is heard there, if at all."""

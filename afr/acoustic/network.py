@@ -49,8 +49,16 @@ class Network:
             piece = inputs[stride * (first - before) : stride * (first + _CHUNK_STEPS + self.card.reach)]
             yield self._hidden(piece)[before : before + _CHUNK_STEPS]
 
+    def trunk_inputs(self, inputs: np.ndarray) -> np.ndarray:
+        """Return what the trunk gets of the network's inputs."""
+        return inputs
+
+    def head(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """Return a head's (classes, width) weights and its biases."""
+        return self._runner.arrays[f"{name}.weight"], self._runner.arrays[f"{name}.bias"]
+
     def _hidden(self, inputs: np.ndarray) -> np.ndarray:
-        return self._runner.hidden(inputs)
+        return self._runner.hidden(self.trunk_inputs(inputs))
 
     def hidden_of_inputs(self, inputs: np.ndarray) -> np.ndarray:
         """Return (steps, width) for (2 x steps, bins) of `network_input`, as it is: without padding."""

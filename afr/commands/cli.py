@@ -70,7 +70,7 @@ def build_parser() -> argparse.ArgumentParser:
             command.add_argument("--jobs", type=positive, metavar="N", help="files at a time (default: one a core)")
         if name in ("analyze", "align"):
             command.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for the results")
-        if name in ("align", "recognize", "listen"):
+        if name in ("adapt", "align", "recognize", "listen"):
             command.add_argument(
                 "--lexicon", type=Path, metavar="FILE", help="pronunciations that override the dictionary"
             )
@@ -120,6 +120,10 @@ def build_parser() -> argparse.ArgumentParser:
         command.add_argument(
             "--prior", choices=("true", "false"), default="true", help="favour the common words of a long list"
         )
+    adapt = add("adapt", "Write a model that recognizes one voice better.", "my_recordings --out my_model")
+    adapt.add_argument("--out", type=Path, required=True, metavar="MODEL_DIR", help="a new folder for the model")
+    adapt.add_argument("--tier", action="append", metavar="NAME", help="the speaker's tier in annotation files")
+    adapt.set_defaults(text=None)  # Each recording has a transcript of its own.
     recipe = add("recipe", "Write a runnable copy of a recipe.", "stp my_experiment")
     recipe.add_argument("name", choices=("stp", "phonebook"))
     recipe.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")
