@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from afr.privacy import turn_off_telemetry
 
 if TYPE_CHECKING:
-    from afr.calls import adapt, align, align_conversation, analyze, recognize
+    from afr.calls import adapt, align, align_conversation, analyze, recognize, spot
     from afr.classifiers.knn import KnnClassifier
     from afr.classifiers.mlp import MlpClassifier
     from afr.errors import InputError
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from afr.tasks.listening import Result
     from afr.tasks.live_analysis import AnalysisPiece
     from afr.tasks.recognition import Hypothesis, Recognition
+    from afr.tasks.spotting import Detection, Spotting
     from afr.tasks.streams import Stream
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "Analysis",
     "AnalysisPiece",
     "Conversation",
+    "Detection",
     "Hypothesis",
     "InputError",
     "Interval",
@@ -36,6 +38,7 @@ __all__ = [
     "Model",
     "Recognition",
     "Result",
+    "Spotting",
     "Stream",
     "Turn",
     "adapt",
@@ -44,13 +47,15 @@ __all__ = [
     "analyze",
     "load_model",
     "recognize",
+    "spot",
 ]
 _MODULES = {
-    "calls": ("adapt", "align", "align_conversation", "analyze", "recognize"),
+    "calls": ("adapt", "align", "align_conversation", "analyze", "recognize", "spot"),
     "classifiers.knn": ("KnnClassifier",),
     "classifiers.mlp": ("MlpClassifier",),
     "errors": ("InputError",),
     "io.annotation": ("Turn",),
+    "tasks.spotting": ("Detection", "Spotting"),
     "tasks.listening": ("Result",),
     "tasks.live_analysis": ("AnalysisPiece",),
     "tasks.streams": ("Stream",),

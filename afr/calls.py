@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from afr.tasks.alignment import Alignment
     from afr.tasks.conversation import Conversation
     from afr.tasks.recognition import Recognition
+    from afr.tasks.spotting import Spotting
 
 
 def analyze(
@@ -109,6 +110,28 @@ def recognize(
         reject=reject,
         min_confidence=min_confidence,
         prior=prior,
+    )
+
+
+def spot(
+    audio: Audio,
+    words: Sequence[str] | PathLike,
+    *,
+    sample_rate: int | None = None,
+    channel: Channel = None,
+    lexicon: OwnLexicon | None = None,
+    min_confidence: float | None = None,
+    model: PathLike | Model | None = None,
+    language: str | None = None,
+) -> "Spotting":
+    """Call `Model.spot`, which describes the arguments, on `load_model(model, language=language)`.
+
+    Example:
+        >>> len(afr.spot("clips/month.wav", ["yesterday", "tomorrow morning"]))
+        0
+    """
+    return load_model(model, language=language).spot(
+        audio, words, sample_rate=sample_rate, channel=channel, lexicon=lexicon, min_confidence=min_confidence
     )
 
 

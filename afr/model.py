@@ -38,6 +38,7 @@ if TYPE_CHECKING:  # The rest is imported on first use, so that analysis does no
     from afr.tasks.evidence import Instruments
     from afr.tasks.grammar import Grammar
     from afr.tasks.recognition import Recognition, WordList
+    from afr.tasks.spotting import Keywords, Spotting
     from afr.tasks.streams import Stream
 
 _ONE_PHRASE = Limit(30, "give one word, phrase or sentence a recording")
@@ -62,6 +63,7 @@ class Model:
         self._lexicons: Callable[[tuple | None, Phonology], CheckedLexicon] = lru_cache(2)(self._read_lexicon)
         self._word_lists: Callable[[tuple | None, tuple | None], WordList] = lru_cache(4)(self._prepare_list)
         self._grammars: Callable[[WordGrammar, tuple | None], Grammar] = lru_cache(4)(self._prepare_grammar)
+        self._keywords: Callable[[tuple | None, tuple | None], Keywords] = lru_cache(4)(self._prepare_keywords)
 
     def analyze(self, audio: Audio, *, sample_rate: int | None = None, channel: Channel = None) -> Analysis:
         """Return the probability of each articulatory value and phone, every 10 ms.
@@ -225,6 +227,34 @@ class Model:
             warnings += choices.warnings
         return Stream(listener, others, warnings, sample_rate, channels, channel)
 
+    def spot(
+        self,
+        audio: Audio,
+        words: Sequence[str] | PathLike,
+        *,
+        sample_rate: int | None = None,
+        channel: Channel = None,
+        lexicon: OwnLexicon | None = None,
+        min_confidence: float | None = None,
+    ) -> "Spotting":
+        """Return where the words and phrases of a list are said, among any other speech.
+
+        Args:
+            audio: A recording's path, bytes or file object, or an array of samples.
+            words: The keywords, or the path of a list of them.
+            sample_rate: In Hz; needed with an array, and with bytes that are bare 16-bit samples.
+            channel: The one to hear, counted from 1. By default, or with "mix", they are mixed.
+            lexicon: Pronunciations that override the dictionary's: a path, or a dict of words and their phones.
+            min_confidence: Leave out detections below this confidence, in place of the model's own threshold.
+
+        Example:
+            >>> [found.word for found in afr.load_model().spot("clips/month.wav", ["September", "Monday"])]
+            ['September']
+        """
+        keywords = self.keywords(words, lexicon)
+        _, pieces = self._sources.pieces(audio, sample_rate, keywords.sample_rate, channel=channel)
+        return keywords.spot(pieces, min_confidence)
+
     def adapt(
         self,
         clips: "Transcribed",
@@ -276,6 +306,11 @@ class Model:
 
         self._require("recognize")
         return self._grammars(load_grammar(grammar), lexicon_key(lexicon))
+
+    def keywords(self, words: Sequence[str] | PathLike, lexicon: OwnLexicon | None = None) -> "Keywords":
+        """Prepare a list ahead of `spot`, whose arguments these are. Its `warnings` name the guessed words."""
+        self._require("recognize")
+        return self._keywords(list_key(words), lexicon_key(lexicon))
 
     def _choices(
         self, words: Sequence[str] | PathLike | None, grammar: PathLike | None, lexicon: OwnLexicon | None
@@ -336,12 +371,23 @@ class Model:
 
         return Grammar(self._recognizer, self._pronouncer, grammar, self._lexicons(lexicon, self._recognizer.phonology))
 
-    def _prepare_list(self, words: tuple | None, lexicon: tuple | None) -> "WordList":
+    def _read_list(self, words: tuple | None) -> Sequence[str] | None:
         from afr.io.lexicon import read_word_list
+
+        return read_word_list(words.path, in_ipa=self.language == IPA) if isinstance(words, FileStamp) else words
+
+    def _prepare_list(self, words: tuple | None, lexicon: tuple | None) -> "WordList":
         from afr.tasks.recognition import WordList
 
-        listed = read_word_list(words.path, in_ipa=self.language == IPA) if isinstance(words, FileStamp) else words
+        listed = self._read_list(words)
         return WordList(self._recognizer, self._pronouncer, listed, self._lexicons(lexicon, self._recognizer.phonology))
+
+    def _prepare_keywords(self, words: tuple | None, lexicon: tuple | None) -> "Keywords":
+        from afr.io.spotter import PART, read_spotter
+        from afr.tasks.spotting import Keywords, checked_keywords
+
+        listed = self._prepare_list(tuple(checked_keywords(self._read_list(words))), lexicon)
+        return Keywords(listed, self._detector, read_spotter(self._folder.part_folder(PART)))
 
 
 def load_model(name: PathLike | Model | None = None, *, language: str | None = None) -> Model:

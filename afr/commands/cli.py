@@ -70,7 +70,7 @@ def build_parser() -> argparse.ArgumentParser:
             command.add_argument("--jobs", type=positive, metavar="N", help="files at a time (default: one a core)")
         if name in ("analyze", "align"):
             command.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for the results")
-        if name in ("adapt", "align", "recognize", "listen"):
+        if name in ("adapt", "align", "recognize", "spot", "listen"):
             command.add_argument(
                 "--lexicon", type=Path, metavar="FILE", help="pronunciations that override the dictionary"
             )
@@ -120,6 +120,11 @@ def build_parser() -> argparse.ArgumentParser:
         command.add_argument(
             "--prior", choices=("true", "false"), default="true", help="favour the common words of a long list"
         )
+    spot = add("spot", "Find where words and phrases are said in long recordings.", "meeting.mp3 --words keywords.txt")
+    spot.add_argument("--words", type=Path, required=True, metavar="FILE", help="one word or phrase a line")
+    spot.add_argument(
+        "--min-confidence", type=probability, metavar="P", help="leave out detections whose confidence is below P"
+    )
     adapt = add("adapt", "Write a model that recognizes one voice better.", "my_recordings --out my_model")
     adapt.add_argument("--out", type=Path, required=True, metavar="MODEL_DIR", help="a new folder for the model")
     adapt.add_argument("--tier", action="append", metavar="NAME", help="the speaker's tier in annotation files")

@@ -85,7 +85,7 @@ def _trials(
         previous = previous if truth is None else recording
 
 
-def _logistic(measures: Sequence[Measures], outcomes: Sequence[bool], shares: np.ndarray) -> Measures:
+def logistic(measures: Sequence[Measures], outcomes: Sequence[bool], shares: np.ndarray) -> Measures:
     signed = np.array([list(one.values()) for one in measures]) * np.where(outcomes, 1, -1)[:, None]
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
@@ -102,7 +102,7 @@ def _against_each(trials: Sequence[_Trial], measures: Callable[[_Trial], Measure
     for alternative in sorted({trial.kind for trial in trials} - {"listed"}):
         both = [trial for trial in trials if trial.kind in ("listed", alternative)]
         shares = np.array([_WEIGHTS[trial.kind] for trial in both])
-        fitted[alternative] = _logistic([*map(measures, both)], [trial.kind == "listed" for trial in both], shares)
+        fitted[alternative] = logistic([*map(measures, both)], [trial.kind == "listed" for trial in both], shares)
     return fitted
 
 
@@ -113,7 +113,7 @@ def _calibrations(trials: Sequence[_Trial], sizes: tuple[int, ...], most_lost: f
         quick=_against_each(trials, lambda trial: trial.quick),
         thorough=_against_each(trials, lambda trial: trial.thorough),
         ordinary=_against_each(ordinary, lambda trial: trial.thorough),
-        best=_logistic([trial.quick for trial in inside], [trial.right for trial in inside], np.ones(len(inside))),
+        best=logistic([trial.quick for trial in inside], [trial.right for trial in inside], np.ones(len(inside))),
     )
     for size in sizes:
         deciding = [trial for trial in ordinary if trial.decides and trial.size == size]
