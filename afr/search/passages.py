@@ -1,7 +1,7 @@
 """Searches one speaker's passage of a conversation, in which other people may talk too.
 
 A frame of one channel is mostly the loudest speaker's. So a speaker may pause wherever another's words explain the
-sound, at the cost that those words have, and may speak unheard there for a little more.
+sound, at the cost that those words have, and may speak unheard there at a higher one.
 """
 
 import numpy as np
@@ -11,9 +11,8 @@ from afr.search.fit import frame_costs
 from afr.search.graph import STATES
 
 UNCLAIMED = np.inf
-_OUTSIDE_COST = 0.2  # a frame, of speaking outside the times that were given
-_YIELD_COST = 0.3  # a frame, of pausing for another, above the cost of their words
-_MASKED_COST = 1.5  # a frame, of speaking below another
+_OUTSIDE_COST = 0.05  # a frame, of speaking outside the times that were given: enough to break a tie
+_MASKED_COST = 2.3  # a frame, of speaking below another
 _MASKED_SHARE = 0.15  # of its own cost that a masked sound keeps, so that it goes where there is a trace of it
 
 
@@ -35,7 +34,7 @@ def among_others(scores: np.ndarray, outside: np.ndarray, shared: np.ndarray, cl
     """
     own, phones = scores.astype(np.float32), slice(STATES, -STATES)
     pause = np.maximum(own[:, 0], np.where(outside | shared, own[:, -1], -np.inf))
-    own[:, :STATES] = np.maximum(pause, -claims - _YIELD_COST)[:, None]
+    own[:, :STATES] = np.maximum(pause, -claims)[:, None]
     claimed = np.flatnonzero(claims < UNCLAIMED)
     masked = _MASKED_SHARE * own[claimed, phones] - claims[claimed, None] - _MASKED_COST
     own[claimed, phones] = np.maximum(own[claimed, phones], masked)

@@ -17,7 +17,7 @@ from afr.tasks.alignment import Alignment
 from afr.tasks.evidence import Evidence
 
 T = TypeVar("T")
-MARGIN = 80  # frames by which a turn's words may lie outside its times
+MARGIN = 70  # frames by which a turn's words may lie outside its times
 _LONGEST_QUOTE = 60  # letters
 
 

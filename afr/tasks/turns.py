@@ -37,7 +37,7 @@ from afr.tasks.evidence import Evidence, Instruments, hear
 from afr.tasks.passages import MARGIN, Line, Passage, by_line, overlapping, passages_of, shifted, unheard_doubt
 
 _TRIAL_TURNS, _TRIAL_FRAMES = 3, 1000  # so many turns, of about this length, are tried on each channel
-_BETTER_THAN_MIX = 0.85  # of the mix's misfit
+_BETTER_THAN_MIX = 0.85  # of its misfit: a lone tier may hold several people
 _LEAST_OVERLAP = 0.08  # seconds
 
 
@@ -114,11 +114,11 @@ class _Channels:
         for lane in wanted:
             own, others = ([line for line in lines if (line.lane == lane) == is_own] for is_own in (True, False))
             channel, sure = own_channel(powers, [line.hint for line in own], [line.hint for line in others])
-            found[lane] = (None if channel is None else channel + 1) if sure else self._best_fit(own)
+            found[lane] = (None if channel is None else channel + 1) if sure else self._best_fit(own, 1 if others else _BETTER_THAN_MIX)
         return found
 
-    def _best_fit(self, lines: Sequence[Line]) -> int | None:
-        """Return the channel on which a speaker's words fit clearly better than on the mix, if there is one."""
+    def _best_fit(self, lines: Sequence[Line], share: float) -> int | None:
+        """Return the channel on which a speaker's words fit best, if their misfit is under a share of the mix's."""
         tried = sorted(lines, key=lambda line: abs(line.hint[1] - line.hint[0] - _TRIAL_FRAMES))[:_TRIAL_TURNS]
         misfits = np.zeros(len(self._samples) + 1)
         for passage in passages_of(tried, self.frames):
@@ -127,7 +127,7 @@ class _Channels:
                 path = _rough_path(passage, evidence, np.zeros(len(evidence.scores), np.bool_))
                 unheard = script.unheard({one.word for one in path})
                 misfits[channel] += misfit(path, evidence.scores, [script.pronunciations[word] for word in unheard])
-        return int(misfits.argmin()) if misfits.min() < _BETTER_THAN_MIX * misfits[0] else None
+        return int(misfits.argmin()) if misfits.min() < share * misfits[0] else None
 
 
 def _own_scores(passage: Passage, evidence: Evidence, shared: np.ndarray, claims: np.ndarray) -> np.ndarray:
