@@ -1,15 +1,18 @@
-"""Tells from the channels' levels which one is a speaker's own."""
+"""Tells from the channels' levels which one is a speaker's own, and where it holds only crosstalk."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from afr.features.level import nearby_maximum
 from afr.features.spectral import FRAME_SHIFT
 
 Span = tuple[int, int]  # frames
 _RANGE = 1e-5  # of power: what lies 50 dB below the loudest channel's mean is as good as silent
 _CLEAR_LEAD, _ALIKE = 6.0, 2.0  # dB
+_ABOVE_LEAK = 3.0  # times its power
+_FAINT_EDGE = 8  # frames beside a speaker's own sound, which may hold a consonant below the crosstalk
 _LEAST_FRAMES, _LONG_TURN = 30, 150
 _AGREEMENT, _MOST_DISSENT = 0.6, 0.1  # shares of a speaker's time
 
@@ -55,6 +58,18 @@ def own_channel(powers: np.ndarray, turns: Sequence[Span], others: Sequence[Span
     if long_votes.sum() - long_votes[best] > _MOST_DISSENT * time:  # One tier holds several people.
         return Verdict(None, True)
     return Verdict(best, True) if votes[best] > _AGREEMENT * time else Verdict(None, False)
+
+
+def only_crosstalk(powers: np.ndarray, channel: int, turns: Sequence[Span]) -> np.ndarray:
+    """Return the frames in and around which a channel holds only what leaks into it. `turns` are its speakers'."""
+    own, at_rest = powers[channel], ~marked(turns, powers.shape[1])
+    leak = np.zeros_like(own)
+    for other in np.delete(powers, channel, axis=0):
+        if (loud := at_rest & (other >= np.quantile(other, 0.8))).sum() >= _LEAST_FRAMES:
+            leak += np.median(own[loud] / other[loud]) * nearby_maximum(other, 1)
+    if np.median(leak[~at_rest] / own[~at_rest]) > 1 / _ABOVE_LEAK:  # The channels are not far enough apart to tell.
+        return np.zeros(len(own), np.bool_)
+    return ~nearby_maximum(own > _ABOVE_LEAK * (leak + np.quantile(own, 0.05)), _FAINT_EDGE)
 
 
 def _are_alike(powers: np.ndarray) -> bool:

@@ -13,11 +13,11 @@ from afr.language.script import Script, joined
 from afr.records import Interval, Point, Seconds
 from afr.search.alignment import GAP, Aligned, by_word
 from afr.search.fit import misfit
+from afr.search.passages import MARGIN
 from afr.tasks.alignment import Alignment
 from afr.tasks.evidence import Evidence
 
 T = TypeVar("T")
-MARGIN = 70  # frames by which a turn's words may lie outside its times
 _LONGEST_QUOTE = 60  # letters
 
 

@@ -17,7 +17,7 @@ from afr.acoustic.detector import SpeechDetector
 from afr.acoustic.network import Network
 from afr.acoustic.recording import Recording
 from afr.errors import InputError
-from afr.features.channels import Span, frame_powers, marked, own_channel
+from afr.features.channels import Span, frame_powers, only_crosstalk, own_channel
 from afr.features.spectral import FRAME_SHIFT
 from afr.io.annotation import Turn
 from afr.io.audio import convert_samples
@@ -28,13 +28,14 @@ from afr.language.script import read_script
 from afr.records import Interval, phones_in
 from afr.search.alignment import Aligned
 from afr.search.fit import WORST, misfit
-from afr.search.passages import UNCLAIMED, among_others, claims_of
+from afr.search.graph import STATES
+from afr.search.passages import MARGIN, UNCLAIMED, among_others, claims_of
 from afr.search.untidy import UntidyGraph
 from afr.tasks.alignment import Alignment, NothingHeard, align_script
 from afr.tasks.arguments import Audio, PathLike, as_channel, file_stamp
 from afr.tasks.conversation import AlignedTurn, Conversation
 from afr.tasks.evidence import Evidence, Instruments, hear
-from afr.tasks.passages import MARGIN, Line, Passage, by_line, overlapping, passages_of, shifted, unheard_doubt
+from afr.tasks.passages import Line, Passage, by_line, overlapping, passages_of, shifted, unheard_doubt
 
 _TRIAL_TURNS, _TRIAL_FRAMES = 3, 1000  # so many turns, of about this length, are tried on each channel
 _BETTER_THAN_MIX = 0.85  # of its misfit: a lone tier may hold several people
@@ -95,6 +96,16 @@ class _Channels:
     def _mix(self) -> np.ndarray:
         return mix(self._samples) if len(self._samples) > 1 else self._samples[0]
 
+    @cached_property
+    def _powers(self) -> np.ndarray:
+        return frame_powers(self._samples, self._rate)
+
+    def crosstalk(self, channel: int | None, hints: Sequence[Span]) -> np.ndarray:
+        """Return the frames in which only other channels' speakers are heard on one whose own turns are `hints`."""
+        if not channel or len(chosen_channels(self._samples, channel, self._name)) == len(self._samples):
+            return np.zeros(0, np.intp)
+        return np.flatnonzero(only_crosstalk(self._powers, channel - 1, hints))
+
     def hear(self, channel: int | None, first: int, end: int) -> Evidence:
         whole = chosen_channels(self._samples, channel, self._name)[0] if channel else self._mix
         start, stop = (round(frame * FRAME_SHIFT * self._rate) for frame in (first, end))
@@ -110,11 +121,15 @@ class _Channels:
         """Return the channel of each of some speakers, or None for the mix."""
         if len(self._samples) == 1 or not wanted:
             return {}
-        powers, found = frame_powers(self._samples, self._rate), dict[str | int, int | None]()
+        found: dict[str | int, int | None] = {}
         for lane in wanted:
             own, others = ([line for line in lines if (line.lane == lane) == is_own] for is_own in (True, False))
-            channel, sure = own_channel(powers, [line.hint for line in own], [line.hint for line in others])
-            found[lane] = (None if channel is None else channel + 1) if sure else self._best_fit(own, 1 if others else _BETTER_THAN_MIX)
+            channel, sure = own_channel(self._powers, [line.hint for line in own], [line.hint for line in others])
+            found[lane] = (
+                (None if channel is None else channel + 1)
+                if sure
+                else self._best_fit(own, 1 if others else _BETTER_THAN_MIX)
+            )
         return found
 
     def _best_fit(self, lines: Sequence[Line], share: float) -> int | None:
@@ -130,15 +145,11 @@ class _Channels:
         return int(misfits.argmin()) if misfits.min() < share * misfits[0] else None
 
 
-def _own_scores(passage: Passage, evidence: Evidence, shared: np.ndarray, claims: np.ndarray) -> np.ndarray:
-    return among_others(evidence.scores, ~marked(passage.hints, len(evidence.scores)), shared, claims)
-
-
 def _rough_path(passage: Passage, evidence: Evidence, shared: np.ndarray) -> list[Aligned]:
     """Search without knowing what the others say."""
     phonology, script = evidence.network.phonology, passage.script
     variants = [phonology.variants(tuple(own)) for own in script.pronunciations]
-    scores = _own_scores(passage, evidence, shared, np.full(len(shared), UNCLAIMED))
+    scores = among_others(evidence.scores, passage.hints, shared, np.full(len(shared), UNCLAIMED))
     return UntidyGraph(script.tokens, variants, phonology).search(scores)[0]
 
 
@@ -158,7 +169,8 @@ def _align_stretch(
             first, end = max(passage.first, firsts[other]), min(passage.end, ends[other])
             common = theirs[first - passage.first : end - passage.first]
             np.minimum(common, claims[other][first - firsts[other] : end - firsts[other]], out=common)
-        found, path = align_script(excerpt, passage.script, _own_scores(passage, excerpt, shared_by(passage), theirs))
+        scores = among_others(excerpt.scores, passage.hints, shared_by(passage), theirs)
+        found, path = align_script(excerpt, passage.script, scores)
         claims[number] = claims_of(path, excerpt.scores)
         yield from ((number, share) for share in by_line(passage, excerpt, found, path))
 
@@ -179,9 +191,12 @@ def _align_lines(
 
     for channel in dict.fromkeys(channel_of.values()):
         passages = list(passages_of((line for line in lines if channel_of[line.number] == channel), channels.frames))
+        leaks = channels.crosstalk(channel, [line.hint for passage in passages for line in passage.lines])
         for stretch, first, end in overlapping(passages, ((one.first, one.end) for one in passages)):
             numbers = (line.number for passage in stretch for line in passage.lines)
-            shares = _align_stretch(stretch, channels.hear(channel, first, end), shared_by)
+            evidence = channels.hear(channel, first, end)
+            evidence.scores[leaks[(first <= leaks) & (leaks < end)] - first, :STATES] = 0  # a pause
+            shares = _align_stretch(stretch, evidence, shared_by)
             for number, (place, share) in zip(numbers, shares, strict=True):
                 yield number, shifted(share, stretch[place].first * FRAME_SHIFT, channels.duration)
 

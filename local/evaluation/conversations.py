@@ -44,7 +44,9 @@ CONDITIONS = {
 }
 
 
-def join(utterances: Sequence[Utterance], condition: Condition, seed: int) -> tuple[np.ndarray, list[Turn], list[float]]:
+def join(
+    utterances: Sequence[Utterance], condition: Condition, seed: int
+) -> tuple[np.ndarray, list[Turn], list[float]]:
     """Return (channels, samples), the turns with their rough times, and the time at which each really starts."""
     random, pieces = np.random.default_rng(seed), list(map(AudioLoader(RATE), utterances))
     sides, ends = np.zeros((2, sum(map(len, pieces)) + RATE * (len(pieces) + 1)), np.float32), [RATE // 2] * 2
