@@ -16,12 +16,13 @@ from afr.phonology.rules import Phonology, Units
 from afr.phonology.sounds import Sound, alphabet, distance, reported_values
 from afr.phonology.table import DATA, IPA_STRESS
 
-NOTHING, MISSING = "<none>", "missing"  # what is heard of a sound that was left out, and how that differs
-_PAUSE = frozenset(["#", "pause"])
+EDGE, PAUSE = "#", "pause"
+_SILENT = frozenset([EDGE, PAUSE])
 _MAIN_FEATURES = ("voicing", "place", "manner", "rounding", "aspiration", "length")
 _VOWEL_FEATURES = ("TB-LOC", "TB-OPEN", "VEL")
 _WEAK_VOWELS = ("ə", "ɚ", "ᵻ", "ɨ")  # unstressed even where a lexicon marks no stress
-Condition = list[set[str]]
+Condition = tuple[frozenset[str], ...]
+_NOTHING: Condition = (frozenset("0"),)
 
 
 class _Rule(NamedTuple):
@@ -47,7 +48,7 @@ def english_phones() -> list[str]:
 @cache
 def _rules(section: str) -> list[_Rule]:
     parts = (re.split("->|/|_", rule) for rule in _content()[section])
-    return [_Rule(*([set(word.split("|")) for word in part.split()] for part in own)) for own in parts]
+    return [_Rule(*(tuple(frozenset(word.split("|")) for word in part.split()) for part in own)) for own in parts]
 
 
 @cache
@@ -75,12 +76,16 @@ class Phone:
 
 
 class Place(NamedTuple):
-    """A written phone's number, and the names that rules may use for it and for its neighbours."""
+    """A written phone's number, and the names that rules may use for it and for its neighbours.
+
+    `listed` has the numbers of what the word's other pronunciations have there.
+    """
 
     phone: int
     own: frozenset[str]
     left: frozenset[str]
     right: frozenset[str]
+    listed: tuple[int, ...]
 
 
 class WrittenWord(NamedTuple):
@@ -102,7 +107,7 @@ class Phones:
     """
 
     def __init__(self, phonology: Phonology, trained: Sequence[str], common: Sequence[str], labels: Iterable[str]):
-        self._phonology, self._is_english = phonology, list(common) == english_phones()
+        self._phonology, self.is_english = phonology, list(common) == english_phones()
         self.phones: list[Phone] = []
         self._numbers: dict[Units, int] = {}
         for name in common:
@@ -116,9 +121,10 @@ class Phones:
         self.readings = [units for _, units, _ in ways]
         self.owners = np.array([number for number, _, _ in ways])
         self._lacks = np.array([lacks for _, _, lacks in ways])
-        self.accepted = lru_cache(20_000)(self._accepted)
-        self.distances, self._alike = cache(self._distances), cache(self._indistinguishable)
-        self._other_ways = lru_cache(20_000)(self._in_other_pronunciations)
+        self._rules = [*_rules("any_language"), *(_rules("english") if self.is_english else ())]
+        self.distances, self._rules_for = cache(self._distances), cache(self._rules_of)
+        self._matching, self._shades = cache(self._phones_matching), cache(self._shades_of)
+        self._listed = lru_cache(20_000)(self._in_other_pronunciations)
 
     def _is_own(self, label: str) -> bool:
         """Tell whether a label is in the table's or CMUdict's alphabet, and not in IPA."""
@@ -165,21 +171,22 @@ class Phones:
     def places(self, words: Sequence[WrittenWord]) -> list[Place]:
         """Return the place of each phone of some words in a row."""
         numbers = [self.number_of[label] for word in words for label in word.labels]
-        names, edges = [], []
+        names, edges, listed = [], [], []
         for word, following in zip(words, [*words[1:], None]):
             is_joined = not word.after_pause or (following is not None and not following.after_pause)
-            is_weak = self._is_english and is_joined and word.text in _weak_words()
+            is_weak = self.is_english and is_joined and word.text in _weak_words()
             names += [self._names(label, is_weak) for label in word.labels]
-            edges += ["pause" if word.after_pause else "#", *[""] * (len(word.labels) - 1)]
-        edges = ["pause", *edges[1:], "pause"]
+            edges += [PAUSE if word.after_pause else EDGE, *[""] * (len(word.labels) - 1)]
+            listed += self._listed(word.labels, word.pronunciations)
+        edges = [PAUSE, *edges[1:], PAUSE]
 
         def neighbour(own: int, other: int, edge: str) -> frozenset[str]:
-            if edge == "pause":
-                return _PAUSE
+            if edge == PAUSE:
+                return _SILENT
             return names[other] | {edge, "same" if numbers[other] == numbers[own] else ""}
 
         return [
-            Place(number, names[at], neighbour(at, at - 1, edges[at]), neighbour(at, at + 1, edges[at + 1]))
+            Place(number, names[at], neighbour(at, at - 1, edges[at]), neighbour(at, at + 1, edges[at + 1]), listed[at])
             for at, number in enumerate(numbers)
         ]
 
@@ -190,73 +197,75 @@ class Phones:
 
     def possible_readings(self, places: Sequence[Place]) -> np.ndarray:
         """Return (places, readings). A stop may share its closure or its release with a neighbour."""
-        closed_before = np.array([not place.left.isdisjoint(("#", "burst")) for place in places])
-        closed_after = np.array([not place.right.isdisjoint(("#", "burst", "affricate", "nasal")) for place in places])
+        closed_before = np.array([not place.left.isdisjoint((EDGE, "burst")) for place in places])
+        closed_after = np.array([not place.right.isdisjoint((EDGE, "burst", "affricate", "nasal")) for place in places])
         return (closed_before[:, None] | ~self._lacks[:, 0]) & (closed_after[:, None] | ~self._lacks[:, 1])
 
-    def _accepted(self, place: Place) -> list[int]:
-        """Return the numbers of what is no error in a place."""
-        accepted = list(self._alike(place.phone))
-        for rule in [*_rules("any_language"), *(_rules("english") if self._is_english else ())]:
-            if _holds(rule.written, place.own) and _holds(rule.left, place.left) and _holds(rule.right, place.right):
-                accepted += [self.nothing] if rule.heard == [{"0"}] else self._matching(rule.heard, place.right)
+    def accepted(self, places: Sequence[Place]) -> np.ndarray:
+        """Return (places, phones and nothing): what is no error."""
+        accepted = np.zeros((len(places), self.nothing + 1), bool)
+        for row, place in zip(accepted, places):
+            row[[*self._shades(place.phone), *place.listed, *self._allowed(place.own, place.left, place.right)]] = True
         return accepted
 
-    def _matching(self, condition: Condition, right: frozenset[str]) -> list[int]:
-        places = right.intersection(alphabet().features["place"])
-        condition = [set(places) if word == {"alike"} else word for word in condition]
-        return [number for number, phone in enumerate(self.phones) if _holds(condition, phone.names)]
+    def wrongly_added(self, places: Sequence[Place], added: np.ndarray) -> np.ndarray:
+        """Tell whether it is an error to add a phone before each place, and after the last."""
+        sides = [*((place.left, place.own) for place in places), (places[-1].own, places[-1].right)]
+        return np.array(
+            [
+                self.phones[number].name not in left | right and number not in self._allowed(_NOTHING[0], left, right)
+                for number, (left, right) in zip(added, sides)
+            ]
+        )
 
-    def _indistinguishable(self, written: int) -> list[int]:
-        """Shades of one phone, which no reported feature tells apart, are allophones in most languages."""
+    def _rules_of(self, written: frozenset[str]) -> list[_Rule]:
+        return [rule for rule in self._rules if _holds(rule.written, written)]
+
+    def _allowed(self, written: frozenset[str], left: frozenset[str], right: frozenset[str]) -> list[int]:
+        rules = [rule for rule in self._rules_for(written) if _holds(rule.left, left) and _holds(rule.right, right)]
+        alike = right.intersection(alphabet().features["place"])
+        conditions = [tuple(alike if "alike" in word else word for word in rule.heard) for rule in rules]
+        return [number for condition in conditions for number in self._matching(condition)]
+
+    def _phones_matching(self, condition: Condition) -> list[int]:
+        found = [number for number, phone in enumerate(self.phones) if _holds(condition, phone.names)]
+        return [self.nothing] if condition == _NOTHING else found
+
+    def _shades_of(self, written: int) -> list[int]:
+        """Sounds of the IPA that no reported feature tells apart are allophones in most languages."""
         if not self._phonology.table.names_are_ipa:
             return [written]
-        own = self.phones[written]
-        return [number for number, phone in enumerate(self.phones) if phone.values == own.values]
-
-    def in_other_pronunciations(self, word: WrittenWord) -> list[tuple[int, int]]:
-        """Return what the word's other pronunciations have instead: positions in the word, each with a number."""
-        return self._other_ways(word.labels, word.pronunciations) if len(word.pronunciations) > 1 else []
+        return [number for number, phone in enumerate(self.phones) if phone.values == self.phones[written].values]
 
     def _in_other_pronunciations(
         self, labels: tuple[str, ...], pronunciations: tuple[tuple[str, ...], ...]
-    ) -> list[tuple[int, int]]:
-        written, found = [self.number_of[label] for label in labels], list[tuple[int, int]]()
-        for pronunciation in pronunciations:
+    ) -> list[tuple[int, ...]]:
+        written, listed = [self.number_of[label] for label in labels], [tuple[int, ...]()] * len(labels)
+        for pronunciation in set(pronunciations) - {labels}:
             other = [self.number_of[label] for label in pronunciation if label in self.number_of]
             for _, first, end, other_first, other_end in SequenceMatcher(None, written, other, False).get_opcodes():
                 instead = other[other_first:other_end]
-                if len(instead) == end - first:
-                    found += enumerate(instead, first)
-                else:
-                    found += [(at, number) for at in range(first, end) for number in (*instead, self.nothing)]
-        return found
+                for at in range(first, end):
+                    listed[at] += (instead[at - first],) if len(instead) == end - first else (*instead, self.nothing)
+        return listed
 
     def _distances(self, written: int) -> np.ndarray:
-        """Return how unlike a phone each other is, and 0 for nothing."""
-        return np.array([*(_distance(self.phones[written].sound, phone.sound) for phone in self.phones), 0])
+        """Return how unlike one phone each is."""
+        return np.array([_distance(self.phones[written].sound, phone.sound) for phone in self.phones])
 
     def differences(self, written: int, heard: int) -> tuple[str, ...]:
         """Name the features in which two phones differ. Articulators are named for vowels, or if nothing else is."""
-        if heard == self.nothing:
-            return (MISSING,)
         one, other = self.phones[written], self.phones[heard]
         differing = [name for name, value in one.values.items() if other.values.get(name, value) != value]
         named = (*_MAIN_FEATURES, *(_VOWEL_FEATURES if one.is_vowel and other.is_vowel else ()))
         return tuple([name for name in named if name in differing] or differing or ["phone"])
 
-    def spelled(self, heard: int, label: str, word: Sequence[str]) -> str:
-        """Spell a phone as the lexicon would in the place of one of a word's labels, with that label's stress."""
-        if heard == self.nothing:
-            return NOTHING
+    def spelled(self, heard: int, word: Sequence[str], replaced: str = "") -> str:
+        """Spell a phone as a word's labels are spelled. It takes the stress of the label that it `replaced`."""
         phone = self.phones[heard]
         if not all(map(self._is_own, word)):
-            return (label[0] if label[0] in IPA_STRESS else "") + phone.in_ipa
-        name = phone.name.upper() if label.isupper() else phone.name.lower()
-        if self._is_english and phone.is_vowel and (stresses := re.findall("[012]", label + " 0" * _has_stress(word))):
-            return name.rstrip("012") + stresses[0]
+            return "".join(mark for mark in replaced[:1] if mark in IPA_STRESS) + phone.in_ipa
+        name = phone.name.upper() if word[0].isupper() else phone.name.lower()
+        if self.is_english and phone.is_vowel and re.search("[012]", "".join(word)):
+            return name.rstrip("012") + re.findall("[012]", replaced + "0")[0]
         return name
-
-
-def _has_stress(word: Sequence[str]) -> bool:
-    return any(label[-1] in "012" for label in word)

@@ -18,6 +18,9 @@ any_language:
   - "speech -> 0 / same _"
   - "speech -> 0 / _ same"
   - "closure glottal -> 0 / pause _"
+  - "0 -> closure glottal / _ vowel"
+  - "0 -> approximant close / vowel _ vowel"
+  - "0 -> burst / nasal|lateral _ fricative"
   - "tap|trill alveolar median -> tap|trill alveolar median / _"
 
 english:
@@ -49,6 +52,7 @@ english:
   - "Z -> 0 / _ # S|SH"
   - "S -> 0 / _ # SH"
   - "HH -> 0 / # speech _ unstressed"
+  - "0 -> AH|ER / vowel _ L|R"
   # Reduced vowels, and mergers
   - "unstressed -> AH|IH / _"
   - "unstressed AH|IH -> EH|UH|IY / _"
