@@ -49,7 +49,7 @@ class Calibration:
     def judge(self, findings: Findings) -> tuple[np.ndarray, np.ndarray]:
         """Return each phone's score, and its likeliest rival."""
         best, measures = best_rivals(findings, self.which)
-        return 1 / (1 + np.exp(weighed(measures, self.whether))), best
+        return 1 / (1 + np.exp(weighed(measures | {"odds": measures["log_odds"]}, self.whether))), best
 
 
 @dataclass(frozen=True)

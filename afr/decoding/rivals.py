@@ -85,7 +85,7 @@ def phones_beside(network: Network, labels: Collection[str]) -> tuple[Phones, li
 
 def _step_odds(network: Network, hidden: np.ndarray) -> np.ndarray:
     """Return (steps, 2, units): the odds of staying in each unit and of entering it, against each step's best."""
-    name = SEQUENCE if SEQUENCE in network.views else PHONE
+    name = max(network.views, key=lambda own: (own == SEQUENCE, own == PHONE))
     view = network.views[name]
     if network.card.phone_set.composed:
         scores = network.view_log_posteriors(hidden, name).T.reshape(len(hidden), 2, -1)

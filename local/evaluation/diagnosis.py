@@ -4,6 +4,7 @@ import csv
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -185,7 +186,7 @@ def _counted(name: str, asked: Question, answer: Answer) -> tuple[float, float]:
 
 def _score_with_bands(answered: Answered) -> Iterator[Figure]:
     yield from _score(_together, answered)
-    for low, high in zip(_BANDS, _BANDS[1:]):
+    for low, high in pairwise(_BANDS):
         for metric, of_scores in (("mean_score", True), ("right", False)):
             yield from ratio(f"scores from {low}", metric, answered, partial(_in_band, low, high, of_scores))
 
