@@ -4,7 +4,8 @@
 Each recording is aligned with its own words, and again with a phone changed. English is pronounced from CMUdict.
 
 example: steps/calibrate_diagnosis.py --dev data/open/dev --voices data/open/commands/dev \\
-           --languages data/open/languages/dev data/open/languages/lexicon.txt exp/open/english exp/open/diagnosis
+           --languages data/open/languages/dev data/open/languages/lexicon.txt \\
+           exp/open/decoders/english exp/open/decoders/universal exp/open/diagnosis
 """
 
 from collections import Counter, defaultdict
@@ -67,13 +68,13 @@ def calibrate(step: Step) -> None:
     from afr.language.english.dictionary import DATA, listed
     from afr.training.diagnosis_tuning import fit_calibration, phone_pairs
 
-    args, model = step.args, ModelFolder(step.args.model)
+    args, model = step.args, ModelFolder(step.args.english)
     common = (DATA / "common_words.txt").read_text("utf-8").split()
     pairs = phone_pairs(own[0] for own in map(listed, common) if own)
     dev = [trial for folder in args.dev for trial in _trials(model, folder, args.most, listed, pairs)]
     english = fit_calibration(dev, list(_trials(model, args.voices, 2 * args.most, listed, pairs)), pairs)
     folder, lexicon = args.languages[0], read_lexicon(args.languages[1])
-    trials = _trials(ModelFolder(args.model, ANY_LANGUAGE), folder, 2 * args.most, lambda w: lexicon.get(w, []), {})
+    trials = _trials(ModelFolder(args.others, ANY_LANGUAGE), folder, 2 * args.most, lambda w: lexicon.get(w, []), {})
     write_calibrations(step.out, Calibrations(english, fit_calibration([], list(trials), {})))
 
 
@@ -83,5 +84,6 @@ if __name__ == "__main__":
     step.add("--voices", type=Path, required=True, help="English words by many speakers, which set the threshold")
     step.add("--languages", type=Path, nargs=2, required=True, metavar=("DATA", "LEXICON"), help="words in others")
     step.add("--most", type=positive, default=300, help="recordings from each --dev, and half of those from the others")
-    step.add("model", type=Path, help="output of join_models.py")
+    step.add("english", type=Path, help="output of tune_decoder.py")
+    step.add("others", type=Path, help="the same, for all other languages")
     step.run(as_one_job(calibrate, threaded=False))
