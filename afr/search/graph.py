@@ -47,6 +47,7 @@ class Shortcuts(NamedTuple):
     leap_cost: float
     corridor: np.ndarray  # (frames + 1, 2): the first junction to leap from, and the last that a path may reach
     near_beam: float
+    lag_cost: float = 0.0  # a frame, for a path that is behind the corridor
 
 
 class Exits(NamedTuple):
@@ -238,6 +239,10 @@ def _advance(
                         touched[reached] = target
                         reached += 1
                     best[target], origin[target] = total, tokens.records[token]
+        if shortcuts is not None and shortcuts.lag_cost:
+            behind = shortcuts.state_of_junction[shortcuts.corridor[frame, 0]] - STATES
+            for state in touched[:reached]:
+                best[state] -= shortcuts.lag_cost * (state <= behind)
         top = -np.inf
         for state in touched[:reached]:
             if exits is None:

@@ -19,6 +19,7 @@ _ASIDE_COST = 22.0  # of taking an aside as spoken
 _EVENT_COST = 4.0  # of hearing a noise where the transcript has one
 _SKIP_COST, _SKIP_COST_A_UNIT = 5.0, 2.0  # of leaving out a word
 _PASSAGE_COST = 40.0  # of leaving out any number
+_LAG_COST = 3.0  # a frame, of not having passed a token whose time is over
 _SHORT_TEXT = 100  # tokens that are searched without anchors
 _SLACK_TOKENS, _SLACK_FRAMES = 10, 300  # by which the path may stray from the anchors
 _LANDING_REACH = 50  # tokens from an anchor within which a leap may end
@@ -92,14 +93,8 @@ class UntidyGraph(WordGraph):
         return frames[anchors[:, 0]], np.repeat(np.arange(len(spelled)), list(map(len, spelled)))[anchors[:, 1]]
 
     def _corridor(self, scores: np.ndarray, spelled: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
-        """Return the landings and the corridor. With windows or anchors, a frame's cost is bounded."""
+        """Return the landings and the corridor. With anchors, the search's cost does not grow with the text."""
         last = len(spelled)
-        if windows := [token.window for token in self._tokens if token.window]:
-            firsts, ends = np.maximum.accumulate(windows).T
-            times = np.arange(len(scores) + 1)
-            corridor = np.stack([np.searchsorted(ends, times), np.searchsorted(firsts, times, side="right")], axis=1)
-            if np.diff(corridor).max() <= _SHORT_TEXT:
-                return np.arange(last + 1), corridor
         if last <= _SHORT_TEXT:
             return np.arange(last + 1), np.tile([0, last], (len(scores) + 1, 1))
         frames, tokens = self._anchors(scores, spelled)
@@ -108,6 +103,14 @@ class UntidyGraph(WordGraph):
         highest = tokens[np.searchsorted(frames, times + _SLACK_FRAMES) + 1] + _SLACK_TOKENS
         landings = np.unique((np.unique(tokens)[:, None] + np.arange(-_LANDING_REACH, _LANDING_REACH)).clip(0, last))
         return landings, np.stack([lowest, highest], axis=1).clip(0, last)
+
+    def _windows(self, frames: int) -> np.ndarray | None:
+        """Return the corridor that the tokens' windows leave, if they have any and it is narrow."""
+        if not (windows := [token.window for token in self._tokens if token.window]):
+            return None
+        (firsts, ends), times = np.maximum.accumulate(windows).T, np.arange(frames + 1)
+        corridor = np.stack([np.searchsorted(ends, times), np.searchsorted(firsts, times, side="right")], axis=1)
+        return corridor if np.diff(corridor).max() <= _SHORT_TEXT else None
 
     def _steps(self, spelled: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
         """Return where a step from each junction leads, and its cost. A whole aside is one step, and is free."""
@@ -126,7 +129,8 @@ class UntidyGraph(WordGraph):
         at_junction[last_state(np.array([node for nodes in self._exits for node in nodes]))] = True
         pauses = last_state(np.array([nodes[-1] for nodes in self._exits]))
         spelled = [self._plain_units(token) for token in self._tokens]
-        landings, corridor = self._corridor(scores, spelled)
+        timed = self._windows(len(scores))
+        landings, corridor = self._corridor(scores, spelled) if timed is None else (np.arange(len(pauses)), timed)
         step_targets, step_costs = self._steps(spelled)
         shortcuts = Shortcuts(
             junction_of_state=np.searchsorted(pauses + STATES, np.arange(len(at_junction))),
@@ -139,6 +143,7 @@ class UntidyGraph(WordGraph):
             leap_cost=_PASSAGE_COST,
             corridor=corridor,
             near_beam=_NEAR_BEAM,
+            lag_cost=0.0 if timed is None else _LAG_COST,
         )
         beam = _BEAM if len(spelled) <= _SHORT_TEXT else _BEAM_IN_A_CORRIDOR
         states = self.graph.best_states(scores, beam, shortcuts)[0]
