@@ -187,6 +187,7 @@ class Model:
         words: Sequence[str] | PathLike | None = None,
         *,
         grammar: PathLike | None = None,
+        keywords: Sequence[str] | PathLike | None = None,
         analyze: bool = False,
         sample_rate: int = 16000,
         channels: int = 1,
@@ -202,6 +203,7 @@ class Model:
         Args:
             words: As for `recognize`, like `grammar`, `channel` and all that follow it. Without a list or a grammar,
                 the stream recognizes only if it has nothing else to do.
+            keywords: Words and phrases to find anywhere, as `spot` does.
             analyze: Whether to give the analysis too, in pieces.
             sample_rate: Of the samples that it will be fed, in Hz.
             channels: How many channels those have.
@@ -219,6 +221,10 @@ class Model:
         if analyze:
             networks = [self._folder.network(name) for name in self._require("analyze").analyze]
             others.append(LiveAnalyzer(networks, self._detector))
+        if keywords is not None:
+            prepared = self.keywords(keywords, lexicon)
+            others.append(prepared.spotter(min_confidence))
+            warnings += prepared.warnings
         if words is not None or grammar is not None or not others:
             from afr.tasks.listening import Listener
 

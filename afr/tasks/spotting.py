@@ -103,6 +103,7 @@ class Spotter:
 
     def __init__(self, keywords: KeywordSet, words: list[str], encoder: BlockEncoder, min_confidence: float) -> None:
         self._keywords, self._words, self._encoder, self._min_confidence = keywords, words, encoder, min_confidence
+        self.sample_rate = keywords.network.front_end.rate
         self._stream, self._frames = ExcerptStream(keywords), 0
         self._recent: list[_Found] = []
         self._decided = -np.inf  # the step up to which all that end there have been given
