@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from afr.acoustic.cards import NetworkCard
 from afr.acoustic.composition import THIRDS, composed_heads
+from afr.acoustic.encoder import LOADING
 from afr.acoustic.network import Network
 from afr.acoustic.weights import FRAMES, Weights, log_softmax
 from afr.errors import InputError
@@ -53,11 +54,13 @@ class ComposedNetwork(Network):
         if not self.card.architecture or not (settings := self.card.architecture.encoder).model:
             return None
         try:
-            from afr.acoustic.adapted_whisper import WhisperRunner
+            with LOADING:
+                from afr.acoustic.adapted_whisper import WhisperRunner
         except ImportError:
             raise InputError(f"this model builds on {settings.model}; install afr with the extra [whisper]") from None
         adapters = {name.removeprefix(ENCODER): array for name, array in self.weights.arrays.items()}
-        return WhisperRunner(settings, self.front_end.spectral, adapters)
+        with LOADING:
+            return WhisperRunner(settings, self.front_end.spectral, adapters)
 
     def trunk_inputs(self, inputs: np.ndarray) -> np.ndarray:
         return self._encoder(inputs) if self._encoder else inputs

@@ -1,5 +1,6 @@
 """Pretrained models as frozen sources of features, and as rescorers of words. They need the extra `whisper`."""
 
+import threading
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
@@ -8,6 +9,9 @@ from afr.errors import InputError
 
 if TYPE_CHECKING:
     from afr.acoustic.pretrained import Pretrained
+
+# Threads load one at a time: each would read a copy of its own, and transformers changes torch's defaults meanwhile.
+LOADING = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -22,8 +26,13 @@ class EncoderSettings:
     padding: float = 1.0
 
 
-@cache
 def load_pretrained(model: str, device: str = "cpu") -> "Pretrained":
+    with LOADING:
+        return _load_pretrained(model, device)
+
+
+@cache
+def _load_pretrained(model: str, device: str) -> "Pretrained":
     try:
         from transformers import AutoConfig
 

@@ -11,7 +11,7 @@ import transformers
 from safetensors import SafetensorError
 from torch.nn import functional
 
-from afr.acoustic.encoder import EncoderSettings
+from afr.acoustic.encoder import LOADING, EncoderSettings
 from afr.acoustic.hub import CONFIG, WEIGHTS, model_folder
 from afr.acoustic.precision import has_bfloat16
 from afr.errors import InputError
@@ -26,7 +26,8 @@ def load_part(kind: Any, name: str, files: Sequence[str], **options: Any) -> Any
     transformers.logging.disable_progress_bar()
     folder = model_folder(name, [CONFIG, *files])
     try:
-        return kind.from_pretrained(folder, local_files_only=True, trust_remote_code=False, **options)
+        with LOADING:
+            return kind.from_pretrained(folder, local_files_only=True, trust_remote_code=False, **options)
     except (OSError, ValueError, SafetensorError) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"{folder}: cannot be loaded ({cause}); delete it, and fetch {name} again") from None

@@ -122,9 +122,8 @@ class ModelFolder:
             card = self.manifest.networks[name]
             folder, kind = self.part(card.folder), ComposedNetwork if card.phone_set.composed else Network
             try:
-                self._networks[name] = kind(
-                    card, read_weights(folder), read_feature_table(folder / Path(card.table).name)
-                )
+                network = kind(card, read_weights(folder), read_feature_table(folder / Path(card.table).name))
+                self._networks.setdefault(name, network)  # Threads that load it at once all get the same.
             except (InputError, OSError) as error:
                 raise InputError(describe(error)) from None
             except Exception:  # ONNX Runtime's errors share no narrower class.

@@ -86,11 +86,13 @@ class EspeakPronouncer(Pronouncer):
         if not self._voice:
             return [], False
         kept = _kept[self._voice]
-        if word not in kept:
+        if (found := kept.get(word)) is None:  # Read once: another thread may clear it.
             if len(kept) > _MOST_KEPT + len(self._words):
                 kept.clear()
-            kept |= _pronunciations(self._voice, {word, *self._words} - kept.keys())
-        return kept[word], False
+            fresh = _pronunciations(self._voice, {word, *(other for other in self._words if other not in kept)})
+            kept |= fresh
+            found = fresh[word]
+        return found, False
 
 
 def _respelled(text: str, language: str) -> str:
