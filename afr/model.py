@@ -353,7 +353,9 @@ class Model:
         from afr.io.diagnosis import PART, read_calibrations
         from afr.tasks.evidence import Instruments
 
-        return Instruments(self._folder.network(self._roles.align), read_calibrations(self._folder.part_folder(PART)))
+        folder, others = self._folder, [name for name in self._roles.recognize if name != self._roles.align]
+        calibrations = read_calibrations(folder.part_folder(PART))
+        return Instruments(folder.network(self._roles.align), calibrations, lambda: list(map(folder.network, others)))
 
     @cached_property
     def _recognizer(self) -> "Recognizer":

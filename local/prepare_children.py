@@ -2,7 +2,7 @@
 """Cut single words from speechocean762's test set, whose speakers are children and adults who learn English.
 
 A model aligns every other sentence, and two of its longer words are kept. Their group is the speaker's age. The
-speakers go to dev and test in turn, in order of age.
+speakers go to dev and test in turn, in order of age. The whole sentences are listed in `sentences`.
 
 example: local/prepare_children.py SOURCES/speechocean762 data/open/sets/vocabulary.txt data/open/children
 """
@@ -15,7 +15,7 @@ from pathlib import Path
 
 from afr.errors import InputError
 from afr.io.audio import read_audio
-from afr.io.datadir import Utterance, read_map
+from afr.io.datadir import Utterance, read_map, write_data_dir
 from afr.language.english.dictionary import look_up
 from afr.model import load_model
 from afr.records import Interval
@@ -74,6 +74,7 @@ def prepare(step: Step) -> None:
     step.parallel(split_into_parts(sentences), partial(_align, step))
     sets: dict[str, list[Utterance]] = {name: [] for name in sentences}
     for name, own in sentences.items():
+        write_data_dir(step.out / "sentences" / name, own)
         aligned = read_part_results(step.scratch, name)
         for sentence in (sentence for sentence in own if sentence.key in aligned):
             samples, words = read_audio(Path(sentence.source), RATE), [Interval(*w) for w in aligned[sentence.key]]

@@ -48,6 +48,20 @@ REJECTION_METRICS = {
     "noise_rejected": "Noises rejected",
     "calibration_error": "Calibration error",
 }
+DIAGNOSIS_SETS = {
+    "Rhyme words": ("diagnosis_rhyme", ALL),
+    "Test words": ("diagnosis_words", ALL),
+    "TIMIT's sentences": ("diagnosis_timit", ALL),
+    "Adult learners' sentences": ("diagnosis_learners", "adults"),
+    "Children's sentences": ("diagnosis_learners", CHILDREN),
+    "Other languages": ("diagnosis_languages", ALL),
+}
+DIAGNOSIS_METRICS = {
+    "changed_found": "changed sounds that are worst in their word, and named",
+    "changed_flagged": "changed sounds that are flagged",
+    "right_words_flagged": "unchanged words that are flagged",
+    "right_phones_flagged": "unchanged phones that are flagged",
+}
 _FRACTIONS = ("f1", "nasal_auc")
 
 
@@ -115,6 +129,9 @@ def add_tables(tables: Tables) -> None:
         tables.rejection(task)
     rhymes = {f"Above {least}": ("rejection_rhymes", ALL, f"above_{least}") for least in (0.5, 0.9)}
     tables.systems_across("Beside its rhymes", "Confidence", rhymes)
+    for metric, title in DIAGNOSIS_METRICS.items():
+        lines = {label: (*key, metric) for label, key in DIAGNOSIS_SETS.items()}
+        tables.systems_across(f"Diagnosis: {title}", "Set", lines)
     untidy = {
         f"{name}, with {fault}": (f"untidy_{name.lower()}", fault, "in_place")
         for name in ("TIMIT", "Switchboard")

@@ -80,7 +80,9 @@ def _details(network: Network, evidence: DetailedEvidence, script: Script, found
 
     phones = by_phone(found.path, script.pronunciations, network.phonology)
     calibrations = evidence.instruments.calibrations
-    verdicts = diagnose(calibrations, network, evidence.hidden, phones, script.words, script.pronunciations)
+    verdicts = diagnose(
+        calibrations, network, evidence.hidden, phones, script.words, script.pronunciations, evidence.second_opinions
+    )
     return [
         PhoneDetail(script.words[units[0].word], *verdict, None, evidence.analysis.mean(phone.start, phone.end))
         for (_, units), verdict, phone in zip(phones, verdicts, found.phones, strict=True)

@@ -1,6 +1,6 @@
 """What a network makes of a recording that is to be aligned, before any text is read."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from afr.acoustic.network import PADDING_STEPS, Network
 from afr.acoustic.recording import Recording
+from afr.decoding.rivals import Opinion
 from afr.features.level import network_input, relative_to_level
 from afr.features.periodicity import Periodicity
 from afr.features.spectral import FRAME_SHIFT
@@ -19,13 +20,19 @@ from afr.tasks.analysis import Analysis, periodicity_for, reported_probabilities
 if TYPE_CHECKING:
     from afr.decoding.diagnosis import Calibrations
 
+_WORTH_A_SECOND_OPINION = 5.0  # seconds of a recording, at most
+
 
 @dataclass(frozen=True)
 class Instruments:
-    """What a model needs to give each phone's details. `network` has the phones that it analyzes with, not a text's."""
+    """What a model needs to give each phone's details. `network` has the phones that it analyzes with, not a text's.
+
+    `other_networks` loads those that can be asked about a doubtful phone.
+    """
 
     network: Network
     calibrations: "Calibrations"
+    other_networks: Callable[[], Sequence[Network]]
 
 
 @dataclass(frozen=True)
@@ -35,11 +42,17 @@ class DetailedEvidence:
     instruments: Instruments
     hidden: np.ndarray
     analysis: Analysis
+    second_opinions: Callable[[], Sequence[Opinion]]
 
     def excerpt(self, first: int, end: int, duration: Seconds) -> "DetailedEvidence":
         probabilities = {feature: own[first:end] for feature, own in self.analysis.probabilities.items()}
-        hidden = self.hidden[first // 2 : (end + 1) // 2 + 2 * PADDING_STEPS]
-        return DetailedEvidence(self.instruments, hidden, Analysis(duration, self.analysis.values, probabilities))
+        steps = slice(first // 2, (end + 1) // 2 + 2 * PADDING_STEPS)
+        return DetailedEvidence(
+            self.instruments,
+            self.hidden[steps],
+            Analysis(duration, self.analysis.values, probabilities),
+            lambda: [Opinion(network, hidden[steps]) for network, hidden in self.second_opinions()],
+        )
 
 
 @dataclass(frozen=True)
@@ -81,15 +94,23 @@ def _features(
 
 def hear(network: Network, recording: Recording, instruments: Instruments | None = None) -> Evidence:
     """Run a network, which is ready for the transcript's phones. With `instruments`, keep what the details need."""
-    features, duration = recording.hear(network.front_end).features, recording.seconds
+    features, duration = recording.heard(network.front_end).features, recording.seconds
     periodic = periodicity_for(network, recording) if instruments else None
-    recording.forget()
+    if duration > _WORTH_A_SECOND_OPINION:
+        recording.forget()
+
+    def second_opinions() -> list[Opinion]:
+        others = instruments.other_networks() if instruments and duration <= _WORTH_A_SECOND_OPINION else ()
+        return [Opinion(other, recording.hidden(other)) for other in others]
+
     frames, detailed = int(duration / FRAME_SHIFT + 0.5), None
     hidden = list(network.hidden_chunks(features)) if instruments else network.hidden_chunks(features)
     scores = frame_scores(network.frame_log_posteriors(hidden, frames), network.frame_log_priors, _prior_scale(network))
     if instruments:
         analysis = _features(instruments.network, hidden, periodic, duration)
-        detailed = DetailedEvidence(instruments, np.concatenate(list(hidden), dtype=np.float16), analysis)
+        detailed = DetailedEvidence(
+            instruments, np.concatenate(list(hidden), dtype=np.float16), analysis, second_opinions
+        )
     spectra = None if network.front_end.is_encoder else network_input(relative_to_level(features))
     if spectra is not None:
         keep_to_sound(scores, spectra)

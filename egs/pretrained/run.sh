@@ -132,7 +132,10 @@ if stage 8 "tune the decoders and their rejection"; then
       "$prepared/languages/lexicon.txt" "$trial" "$exp/trial/${name}_others"
     "$steps/join_models.py" "$exp/trial/$name"_{english,others} "$exp/trial/$name"
   done
-  "$steps/join_models.py" "$exp"/decoders/{english,universal} "$exp/english"
+  "$steps/calibrate_diagnosis.py" "${jobs[@]}" --dev "$sets/dev" --dev "$exp/rough_dev" --dev "$prepared/children/dev" \
+    --dev "$prepared/timit/train" --voices "$prepared/commands/dev" --languages "$prepared"/languages/{dev,lexicon.txt} \
+    "$exp"/decoders/{english,universal} "$exp/diagnosis"
+  "$steps/join_models.py" --part "$exp/diagnosis" "$exp"/decoders/{english,universal} "$exp/english"
   "$steps/join_models.py" "$exp"/decoders/{accurate,accurate_others} "$exp/accurate"
 fi
 
@@ -151,6 +154,7 @@ fi
 if stage 10 "measure the models"; then
   runs=()
   measure english main "words_* languages_* timit_*"
+  measure english diagnosis "diagnosis_*" --most 1200
   measure english rejection "rejection_*" --most 300
   measure english untidy "untidy_*" --most 9
   measure accurate main "words_* languages_* timit_*" --most 400
