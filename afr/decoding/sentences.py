@@ -3,38 +3,45 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from afr.acoustic.composed_network import ComposedNetwork
 from afr.acoustic.network import PADDING_STEPS
-from afr.acoustic.recording import Recording
+from afr.acoustic.recording import LandmarkModel, Recording
 from afr.decoding.cascade import Decoder, DecoderSettings
 from afr.features.spectral import FRAME_SHIFT
 from afr.records import Interval
 from afr.search.automaton import FINAL, Automaton, Sentence
-from afr.search.grammar_graph import GrammarGraph
+from afr.search.grammar_graph import PAUSE, GrammarGraph
 from afr.search.graph import Search
-from afr.search.lattice import Rescoring, best_sentences
+from afr.search.lattice import Rescoring, Stretches, best_sentences
+from afr.search.scorer import ScorerSettings
+from afr.search.tree import Ranking
 
-STEP = 2 * FRAME_SHIFT  # seconds
-GRAMMAR_WEIGHT, WORD_COST = 1.0, 0.0
-BEAMS = (25.0, 75.0, 300.0, np.inf)  # The next is tried if one leaves no whole sentence, or fewer than were asked for.
+_STEP = 2 * FRAME_SHIFT  # seconds
+_GRAMMAR_WEIGHT, _WORD_COST = 0.7, 0.5  # A network's scores hold some of the odds against each word already.
+_SCALE = 0.85  # from scores to log probabilities
+# Beams, with the most paths that they keep. The second serves if the first leaves too few sentences.
+_NARROW, _WIDE = (25.0, 1500), (np.inf, 5000)
 _COHORT = 10
-_CLOSE = 12.0  # A sentence that is further behind the best is not rescored, unless it was asked for.
-_SURE = 0.995  # the probability beyond which the other networks are not asked
-_RESCORING_BEAM = 300.0
+_CLOSE = 15.0  # A sentence that is further behind the best is not rescored, unless it was asked for.
 LogPosteriors = Callable[[str], np.ndarray]  # from a view to its (classes, steps)
 
 
 class Decoded(NamedTuple):
-    """Sentences, best first, with their log probabilities among those of the grammar. `words` are the best's."""
+    """Sentences, best first, with their log probabilities among those of the grammar.
+
+    The rest is about the best: its `words` with their times, and its `path` through the first scorer's `scores`.
+    """
 
     sentences: list[Sentence]
     log_shares: np.ndarray
     words: list[Interval]
-    inside: float  # the probability that what was said is in the grammar
+    path: Stretches
+    scores: np.ndarray
 
 
 class Partial(NamedTuple):
@@ -58,23 +65,36 @@ def _shares(settings: DecoderSettings) -> dict[str, float]:
     return {name: weight / total if total else 1 / len(weights) for name, weight in weights.items()}
 
 
+def _for_sentences(settings: ScorerSettings, model: LandmarkModel) -> ScorerSettings:
+    """A scorer is tuned on single words, which say little about how readily a path should add or drop one."""
+    if isinstance(model, ComposedNetwork):
+        settings = replace(settings, internal_weight=1.0, crossing_bonus=0.5, rule_cost=1.0)
+    return replace(settings, landmarks="grid")
+
+
+def _ranked(totals: np.ndarray) -> Ranking:
+    """Return the places of some scores, best first, with their log probabilities."""
+    return Ranking.of(np.arange(len(totals)), _SCALE * totals - np.logaddexp.reduce(_SCALE * totals))
+
+
 class SentenceDecoder:
     """`automaton` reads the words of `decoder`. By default, the `scorer` that searches is the first detailed one."""
 
     def __init__(
         self, decoder: Decoder, settings: DecoderSettings, automaton: Automaton, scorer: str | None = None
     ) -> None:
-        self.words, self._decoder, self._first = decoder.words, decoder, scorer or settings.verifiers[0]
-        self.network, self._shares = decoder.model(self._first), _shares(settings)
-        self.automaton = automaton.weighed(GRAMMAR_WEIGHT, WORD_COST)
-        self._settings = {name: replace(own, landmarks="grid") for name, own in settings.scorers.items()}
-        self._spellings = self.network.phonology.spellings(decoder.pronunciations)
-        rule_cost = self._settings[self._first].rule_cost
-        self.graph = GrammarGraph(self.automaton, self._spellings, decoder.combination(self._first), rule_cost)
+        self.words, self._decoder, self.scorer = decoder.words, decoder, scorer or settings.verifiers[0]
+        self.network, self._shares = decoder.model(self.scorer), _shares(settings)
+        self.automaton = automaton.weighed(_GRAMMAR_WEIGHT, _WORD_COST)
+        self._settings = {name: _for_sentences(settings.scorers[name], decoder.model(name)) for name in self._shares}
+        self._stage = next(stage for stage in settings.stages if self.scorer in stage.scorers)
+        spellings = self.network.phonology.spellings(decoder.pronunciations)
+        rule_cost = self._settings[self.scorer].rule_cost
+        self.graph = GrammarGraph(self.automaton, spellings, decoder.combination(self.scorer), rule_cost)
 
     def scores(self, log_posteriors: LogPosteriors, scorer: str | None = None) -> np.ndarray:
         """Return the (steps, columns) that a search takes."""
-        name = scorer or self._first
+        name = scorer or self.scorer
         return np.ascontiguousarray(self._decoder.combination(name).scores(log_posteriors, self._settings[name]).rows.T)
 
     def _scores_of(self, recording: Recording, scorer: str) -> np.ndarray:
@@ -84,45 +104,62 @@ class SentenceDecoder:
         return Follower(self)
 
     def _candidates(self, scores: np.ndarray, count: int) -> list[Sentence]:
-        found: dict[Sentence, float] = {}
-        for beam in BEAMS:
-            passages = Search(self.graph.graph, beam).advance(scores)
-            found = best_sentences(self.graph, passages, len(scores), max(count, _COHORT))
+        for beam, most_paths in (_NARROW, _WIDE):
+            search = Search(self.graph.graph, beam, most_paths=most_paths)
+            found = best_sentences(self.graph, search.advance(scores), len(scores), max(count, _COHORT))
             if len(found) >= count:
                 break
-        best = max(found.values(), default=0)
+        if not found:  # In a large grammar, speech that fits nothing may leave no path that is finished.
+            return [self.automaton.completed([one.word for one in self.graph.spoken(search.best_path())][:-1])]
+        best = max(found.values())
         return [one for rank, (one, score) in enumerate(found.items()) if rank < count or score > best - _CLOSE]
 
     def _rescore(self, scorer: str, sentences: list[Sentence], scores: np.ndarray) -> Rescoring:
-        own = self._decoder
-        words = sorted({word for sentence in sentences for word in sentence})
-        spellings = own.model(scorer).phonology.spellings([own.pronunciations[word] for word in words])
+        phonology, words = self._decoder.model(scorer).phonology, sorted(set(chain(*sentences)))
+        spellings = phonology.spellings([self._decoder.pronunciations[word] for word in words])
         spellings = spellings._replace(words=np.array(words)[spellings.words])
-        rule_cost = self._settings[scorer].rule_cost
-        return Rescoring(sentences, spellings, own.combination(scorer), rule_cost, scores, _RESCORING_BEAM)
+        return Rescoring(
+            sentences, spellings, self._decoder.combination(scorer), self._settings[scorer].rule_cost, scores
+        )
+
+    def _joint_scores(self, recording: Recording, sentences: list[Sentence], first: np.ndarray) -> np.ndarray:
+        """Return the mean of all the scorers, by their shares. One that has too few steps for a sentence abstains."""
+        opinions, shares = [first], [self._shares[self.scorer] + 1e-6]
+        for scorer, share in self._shares.items():
+            if scorer != self.scorer and share:
+                own = self._rescore(scorer, sentences, self._scores_of(recording, scorer)).scores
+                if own.min() > -np.inf:
+                    opinions.append(own)
+                    shares.append(share)
+        return np.average(opinions, axis=0, weights=shares)
 
     def decode(self, recording: Recording, count: int) -> Decoded | None:
         """Return `count` sentences or more, if there are so many, or None if the recording is too short for any."""
-        scores = self._scores_of(recording, self._first)
-        if not (sentences := self._candidates(scores, count)):
+        scores = self._scores_of(recording, self.scorer)
+        sentences = self._candidates(scores, count)
+        first = self._rescore(self.scorer, sentences, scores)
+        if first.scores.max() == -np.inf:
             return None
-        first = self._rescore(self._first, sentences, scores)
-        totals = first.scores - [self.automaton.cost(sentence) for sentence in sentences]
-        order = np.argsort(-totals, kind="stable")
+        costs = np.array([self.automaton.cost(sentence) for sentence in sentences])
+        ranking = _ranked(first.scores - costs)
+        if not self._stage.is_sure(ranking):
+            ranking = _ranked(self._joint_scores(recording, sentences, first.scores) - costs)
+        path = first.stretches(ranking.words[0])
+        best_first = [sentences[place] for place in ranking.words]
+        return Decoded(best_first, ranking.scores, self._intervals(path, recording.seconds), path, scores)
+
+    def _intervals(self, path: Stretches, seconds: float) -> list[Interval]:
+        """A composed network also scores the padding, in which a word that was cut tightly may begin or end."""
         padding = PADDING_STEPS * isinstance(self.network, ComposedNetwork)
-
-        def seconds(step: int) -> float:
-            return round(min(max(step - padding, 0) * STEP, recording.seconds), 3)
-
-        words = [Interval(seconds(a), seconds(b), self.words[word]) for word, a, b in first.spoken(order[0])]
-        return Decoded([sentences[n] for n in order], totals[order] - np.logaddexp.reduce(totals), words, 1.0)
+        times = ((np.append(0, path.ends) - padding) * _STEP).clip(0, seconds).round(3).tolist()
+        return [Interval(*own, self.words[word]) for word, own in zip(path.words, pairwise(times)) if word != PAUSE]
 
 
 class Follower:
     """Follows one utterance through a grammar as its steps come."""
 
     def __init__(self, decoder: SentenceDecoder) -> None:
-        self._decoder, self._search = decoder, Search(decoder.graph.graph, BEAMS[0])
+        self._decoder, self._search = decoder, Search(decoder.graph.graph, _NARROW[0], most_paths=_NARROW[1])
 
     def advance(self, log_posteriors: LogPosteriors) -> None:
         self._search.advance(self._decoder.scores(log_posteriors))

@@ -84,6 +84,21 @@ class Automaton:
             reached = dict(following)
         return reached
 
+    def completed(self, words: Sequence[int]) -> Sentence:
+        """Return one of the shortest sentences that begin with these words."""
+        endings: dict[int, Sentence] = dict.fromkeys(self.states_after(words), ())
+        order = np.argsort(self.sources, kind="stable")
+        first_arc = np.searchsorted(self.sources[order], np.arange(self.state_count + 1))
+        for state in (waiting := list(endings)):
+            if FINAL in endings:
+                break
+            arcs = order[first_arc[state] : first_arc[state + 1]]
+            for word, target in zip(self.words[arcs].tolist(), self.targets[arcs].tolist()):
+                if target not in endings:
+                    endings[target] = (*endings[state], word)
+                    waiting.append(target)
+        return (*words, *endings[FINAL])
+
     def cost(self, sentence: Sequence[int]) -> float:
         """Return a sentence's cost, which is infinite if it may not be said."""
         return self.states_after(sentence).get(FINAL, np.inf)

@@ -18,6 +18,7 @@ START = -1
 _SKIP_COST = 1.5  # of leaving out the middle state, which lets a unit last only two frames
 _FIRST_RECORDS = 1 << 16
 _FRAMES_AT_A_TIME = 10_000
+_BINS = 256
 
 
 @dataclass(frozen=True)
@@ -92,14 +93,22 @@ class Path(NamedTuple):
 class Search:
     """The paths through a graph so far. Memory follows the live paths, however many frames there are.
 
-    Any number of searches may share a graph. With `midway`, paths begin in every state.
+    Any number of searches may share a graph. With `midway`, paths begin in every state. In a graph with exits, the beam
+    narrows whenever it would keep more than `most_paths`.
     """
 
     def __init__(
-        self, graph: Graph, beam: float = np.inf, shortcuts: Shortcuts | None = None, *, midway: bool = False
+        self,
+        graph: Graph,
+        beam: float = np.inf,
+        shortcuts: Shortcuts | None = None,
+        *,
+        midway: bool = False,
+        most_paths: int | None = None,
     ) -> None:
         self._graph, self._beam, self._shortcuts = graph, float(beam), shortcuts
         count = len(graph.first_arc) - 1
+        self._most_paths = most_paths or count
         size = count + 1 + (len(shortcuts.state_of_junction) if shortcuts else 0)
         self._tokens = _Tokens(np.zeros(size, np.int32), np.zeros(size), np.zeros(size, np.int32))
         self._next = _Tokens(np.empty(count, np.int32), np.full(count, -np.inf), np.empty(count, np.int32))
@@ -115,7 +124,7 @@ class Search:
             block = np.ascontiguousarray(scores[first : first + _FRAMES_AT_A_TIME], np.float32)
             paths = self._tokens, self._alive, self._next, self._records, self._recorded
             self._records, self._alive, self._recorded, passed = _advance(
-                block, self.frames, *self._graph, self._beam, self._shortcuts, *paths
+                block, self.frames, *self._graph, self._beam, self._most_paths, self._shortcuts, *paths
             )
             self.frames += len(block)
             passages.append(passed)
@@ -200,6 +209,7 @@ def _advance(
     columns: np.ndarray,
     exits: Exits | None,
     beam: float,
+    most_paths: int,
     shortcuts: Shortcuts | None,
     tokens: _Tokens,
     alive: int,
@@ -250,15 +260,17 @@ def _advance(
             top = max(top, best[state])
         if exits is not None:  # Paths that began at different times are no rivals, so none prunes another.
             top = 0.0 if exits.restarts else top
-        alive = 0
+        alive, width = 0, beam
+        if exits is not None and reached > most_paths:
+            width = _narrowed_beam(best, touched[:reached], top, beam, most_paths)
         for state in touched[:reached]:
-            if best[state] >= top - beam:
+            if best[state] >= top - width:
                 tokens.states[alive], tokens.scores[alive], tokens.records[alive] = state, best[state], origin[state]
                 alive += 1
             best[state] = -np.inf
         if exits is not None:
             records, alive, recorded, passages, passed = _take_exits(
-                exits, frame + 1, top, beam, tokens, alive, space, records, recorded, passages, passed
+                exits, frame + 1, top, width, tokens, alive, space, records, recorded, passages, passed
             )
             continue
         if shortcuts is not None:
@@ -273,6 +285,22 @@ def _advance(
         if shortcuts is not None:
             alive = _take_shortcuts(shortcuts, frame + 1, top - beam, tokens, alive, arrivals, leaps)
     return records, alive, recorded, passages[:passed]
+
+
+@kernel(nogil=True)
+def _narrowed_beam(scores: np.ndarray, states: np.ndarray, top: float, beam: float, most_paths: int) -> float:
+    """Return a beam that keeps about `most_paths` of the states, by a histogram of their scores."""
+    widest = 1.0
+    for state in states:
+        widest = max(widest, min(top - scores[state], beam))
+    counts, kept = np.zeros(_BINS + 1, np.int32), 0
+    for state in states:
+        counts[int(min((top - scores[state]) / widest, 1.0) * _BINS)] += 1
+    for place in range(_BINS):
+        kept += counts[place]
+        if kept > most_paths:
+            return widest * max(place, 1) / _BINS
+    return beam
 
 
 @kernel(nogil=True)

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from heapq import heappop, heappush
+from typing import NamedTuple
 
 import numpy as np
 
 from afr.phonology.rules import Spellings
 from afr.search.automaton import FINAL, Automaton, Sentence
-from afr.search.grammar_graph import PAUSE, GrammarGraph, Spoken
+from afr.search.grammar_graph import PAUSE, GrammarGraph
 from afr.search.graph import Passages, Search
 from afr.search.scorer import ViewCombination
+
+_RESCORING_BEAMS = (80.0, 300.0, np.inf)  # The next is tried if one loses a sentence.
 
 
 def best_sentences(graph: GrammarGraph, passages: Passages, steps: int, count: int) -> dict[Sentence, float]:
@@ -44,8 +47,16 @@ def best_sentences(graph: GrammarGraph, passages: Passages, steps: int, count: i
     return found
 
 
+class Stretches(NamedTuple):
+    """A path's words and pauses in order, each with the step at which it ends and the path's score by then."""
+
+    words: np.ndarray
+    ends: np.ndarray
+    scores: np.ndarray
+
+
 class Rescoring:
-    """The best path of each of a few sentences through (steps, columns) scores. One that the beam lost scores -inf."""
+    """The best path of each of a few sentences through (steps, columns) scores. One that is too long scores -inf."""
 
     def __init__(
         self,
@@ -54,19 +65,32 @@ class Rescoring:
         combination: ViewCombination,
         rule_cost: float,
         scores: np.ndarray,
-        beam: float = np.inf,
     ) -> None:
-        state_of: dict[Sentence, int] = {(): 1}
+        state_after: dict[tuple[int, int], int] = {}
+        last_states = []
         for sentence in sentences:
-            for length in range(len(sentence)):
-                state_of.setdefault(sentence[: length + 1], len(state_of) + 1)
-        arcs = [(state_of[words[:-1]], words[-1], state, 0.0) for words, state in state_of.items() if words]
-        self._graph = GrammarGraph(Automaton.of_arcs(arcs, {1: 0.0}), spellings, combination, rule_cost)
-        self._search = Search(self._graph.graph, beam)
-        self._search.advance(scores)
-        self._ends = self._graph.pauses[[state_of[sentence] for sentence in sentences]]
-        self.scores = self._search.scores_in(self._ends)
+            state = 1
+            for word in sentence:
+                state = state_after.setdefault((state, word), len(state_after) + 2)
+            last_states.append(state)
+        automaton = Automaton.of_arcs([(*step, target, 0.0) for step, target in state_after.items()], {1: 0.0})
+        self._graph = GrammarGraph(automaton, spellings, combination, rule_cost)
+        self._last_pauses = self._graph.pauses[last_states]
+        for beam in _RESCORING_BEAMS:
+            self._search = Search(self._graph.graph, beam)
+            self._passages = self._search.advance(scores)
+            self.scores = self._search.scores_in(self._last_pauses)
+            if self.scores.min() > -np.inf:
+                break
 
-    def spoken(self, sentence: int) -> list[Spoken]:
-        """Return the words of the sentence in this place, with their steps."""
-        return self._graph.spoken(self._search.best_path(np.arange(len(self._graph.is_final)) == self._ends[sentence]))
+    def stretches(self, place: int) -> Stretches:
+        """Return the path of the sentence in this place."""
+        path = self._search.best_path(np.arange(len(self._graph.is_final)) == self._last_pauses[place])
+        exits, _, ends, scores, _ = self._passages
+        firsts, lasts = (np.searchsorted(ends, path.frames, side) for side in ("left", "right"))
+        totals = [scores[a:b][exits[a:b] == mark][0] for mark, a, b in zip(path.marks, firsts, lasts)]
+        return Stretches(
+            np.append(self._graph.words[path.marks], PAUSE),
+            np.append(path.frames, self._search.frames),
+            np.append(totals, path.score),
+        )
