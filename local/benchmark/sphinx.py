@@ -1,6 +1,8 @@
 """PocketSphinx as a command, with its bundled model and default beams. It prints one line for each utterance.
 
-usage: python -m local.benchmark.sphinx recognize|align DATA LEXICON
+usage: python -m local.benchmark.sphinx recognize|grammar|align DATA LEXICON
+
+`grammar` reads DATA/grammar.jsgf.
 """
 
 import json
@@ -28,9 +30,12 @@ def main(job: str, data: Path, lexicon: Path) -> None:
         words = [word for word in _table(lexicon) if "(" not in word]
         decoder.add_fsg("list", decoder.create_fsg("list", 0, 1, [(0, 1, 1 / len(words), word) for word in words]))
         decoder.activate_search("list")
+    elif job == "grammar":
+        decoder.add_jsgf_file("grammar", str(data / "grammar.jsgf"))
+        decoder.activate_search("grammar")
     texts = _table(data / "text")
     for key, path in _table(data / "wav.scp").items():
-        if job == "recognize":
+        if job != "align":
             _decode(decoder, path)
             print(key, decoder.hyp().hypstr if decoder.hyp() else "", sep="\t")
             continue
