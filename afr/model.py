@@ -32,6 +32,7 @@ if TYPE_CHECKING:  # The rest is imported on first use, so that analysis does no
     from afr.language.expansion import WordGrammar
     from afr.language.pronouncer import Pronouncer
     from afr.phonology.rules import Phonology
+    from afr.search.boundary_times import BoundarySettings
     from afr.tasks.adaptation import Adaptation, Adapter, Transcribed
     from afr.tasks.alignment import Alignment
     from afr.tasks.conversation import Conversation
@@ -112,7 +113,9 @@ class Model:
         network, own = self._folder.network(self._require("align").align), self.lexicon(lexicon)
         pronouncer = self._pronouncer([text], own, network.phonology)
         recording = self._recording(audio, sample_rate, channel=channel)
-        return align_recording(network, recording, text, pronouncer, self._instruments if details else None)
+        return align_recording(
+            network, recording, text, pronouncer, self._boundaries, self._instruments if details else None
+        )
 
     def align_conversation(
         self,
@@ -143,7 +146,7 @@ class Model:
         turns, channel = as_turns(transcript, audio, tiers), as_channel(channel)
         network, own = self._folder.network(self._require("align").align), self.lexicon(lexicon)
         pronouncer = self._pronouncer([turn.text for turn in turns], own, network.phonology)
-        listener = Listener(network, self._detector, self._instruments if details else None)
+        listener = Listener(network, self._detector, self._boundaries, self._instruments if details else None)
         name, samples = self._sources.channels(audio, sample_rate, network.front_end.rate)
         return align_turns(listener, name, samples, turns, pronouncer, channel)
 
@@ -347,6 +350,12 @@ class Model:
     def _detector(self) -> SpeechDetector | None:
         """A detector knows no language and hears only the telephone's band, so the default model's serves any other."""
         return self._folder.detector() or ModelFolder(DEFAULT_MODEL).detector()
+
+    @cached_property
+    def _boundaries(self) -> "BoundarySettings":
+        from afr.io.boundaries import PART, read_boundary_settings
+
+        return read_boundary_settings(self._folder.part_folder(PART))
 
     @cached_property
     def _instruments(self) -> "Instruments":

@@ -15,7 +15,6 @@ from afr.search.anchors import find_anchors
 from afr.search.boundaries import sharpen
 from afr.search.subwords import Retriever
 from afr.search.tree import LandmarkScores, LexicalTree
-from afr.search.word_edges import as_transcribed
 from afr.training.ngrams import bigram_log_probabilities, count_triples
 
 
@@ -163,20 +162,3 @@ def test_the_internal_lm_favours_heard_strings_over_new_ones_of_the_same_pairs()
     internal_lm = InternalLm(count_triples([["K", "AE1", "T"], ["M", "AE1", "P"]] * 10_000))
     assert internal_lm(["k", "ae", "t"]) == pytest.approx(np.log(2), abs=0.01)
     assert internal_lm(["k", "ae", "p"]) < -2 and InternalLm({})(["k", "ae", "p"]) == 0
-
-
-@pytest.mark.parametrize(
-    ("units", "levels", "expected"),
-    [
-        ("z aa", [4] * 6 + [0.5] * 4 + [3] * 10, [(0, 0, 6), (-1, 6, 10), (1, 10, 20)]),  # a glottal stop
-        ("z aa", [4] * 10 + [3] * 10, [(0, 0, 10), (1, 10, 20)]),
-        ("dcl b", [0.2] * 18 + [3] * 2, [(0, 0, 18), (1, 18, 20)]),  # a late burst
-        ("iy sil", [0.9] * 10 + [0] * 10, [(0, 0, 5), (-1, 5, 20)]),  # a faint tail
-    ],
-)
-def test_word_edges_follow_the_sound(units, levels, expected):
-    phonology = Phonology(read_feature_table(LANDMARKS), [], 0)
-    first, second = map(phonology.units.index, units.split())
-    spectra = np.repeat(np.array(levels, np.float32)[:, None], 20, axis=1)
-    path = as_transcribed([Aligned(0, first, 0, 10), Aligned(1 if second else -1, second, 10, 20)], spectra, phonology)
-    assert [(one.word, one.first, one.end) for one in path] == expected

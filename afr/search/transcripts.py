@@ -14,7 +14,6 @@ from afr.search.alignment import Aligned, TranscriptGraph, by_word, phone_interv
 from afr.search.graph import STATES
 from afr.search.mismatches import Review
 from afr.search.untidy import Token
-from afr.search.word_edges import as_transcribed
 
 PRIOR_SCALE = 0.25
 _LOWEST = -12.0  # no one frame can rule a path out
@@ -28,12 +27,8 @@ _QUOTED = 4  # words at each end of a passage
 
 @dataclass(frozen=True)
 class WordTimes:
-    """`doubts` are stretches labelled with what is wrong there."""
-
     words: list[Interval]
     phones: list[Interval]
-    doubts: list[Interval]
-    path: list[Aligned]
 
 
 def frame_scores(
@@ -67,7 +62,7 @@ def align_words(
     """Align words that are known to be all that was said."""
     transcript = TranscriptGraph([phonology.variants(tuple(own)) for own in pronunciations], len(phonology.units))
     path = transcript.read(transcript.graph.best_states(scores, _BEAM)[0])
-    return WordTimes(word_intervals(path, words), phone_intervals(path, pronunciations, phonology), [], path)
+    return WordTimes(word_intervals(path, words), phone_intervals(path, pronunciations, phonology))
 
 
 def align_transcript(
@@ -76,9 +71,8 @@ def align_transcript(
     tokens: Sequence[Token],
     words: Sequence[str],
     pronunciations: Sequence[Pronunciations],
-    spectra: np.ndarray | None = None,
-) -> WordTimes:
-    """Align what was said of a transcript. With `spectra`, the boundaries move to where the sound changes."""
+) -> tuple[list[Aligned], list[Interval]]:
+    """Return the path through what was said of a transcript, and stretches labelled with what is wrong there."""
     variants = [phonology.variants(tuple(own)) for own in pronunciations]
     review = Review(tokens, variants, phonology, scores)
     review.drop_unspoken_asides()
@@ -89,8 +83,7 @@ def align_transcript(
         Interval(round(first * FRAME_SHIFT, 2), round(end * FRAME_SHIFT, 2), text)
         for first, end, text in sorted([*_passages(review, tokens, words), *_poor_words(review, words)])
     ]
-    path = review.path if spectra is None else as_transcribed(review.path, spectra, phonology)
-    return WordTimes(word_intervals(path, words), phone_intervals(path, pronunciations, phonology), doubts, review.path)
+    return review.path, doubts
 
 
 def _quote(words: Sequence[str]) -> str:

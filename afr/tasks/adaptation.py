@@ -19,6 +19,8 @@ from afr.decoding.recognizer import Recognizer
 from afr.errors import InputError, TooShortError
 from afr.features.spectral import FRAME_SHIFT
 from afr.io.adapted_model import check_output, staged, write_adapted
+from afr.io.boundaries import PART as BOUNDARIES
+from afr.io.boundaries import read_boundary_settings
 from afr.io.limits import Limit
 from afr.io.model import ModelFolder
 from afr.language.lexicon import CheckedLexicon, without_stress
@@ -89,6 +91,7 @@ class Adapter:
     ) -> None:
         self._model, self._language, self._folder = model, language, folder
         self._open, self._pronouncer, self._own = partial(open_audio, limit=MOST_SPEECH), pronouncer, own
+        self._boundaries = read_boundary_settings(folder.part_folder(BOUNDARIES))
         self._networks = {name: folder.network(name) for name in folder.manifest.roles.recognize}
         for network in self._networks.values():
             if not network.card.architecture or network.front_end.is_encoder or SEQUENCE not in network.views:
@@ -104,7 +107,7 @@ class Adapter:
         network, samples = self._folder.network(self._folder.manifest.roles.align), recording.samples(RATE)
         pronouncer = self._pronouncer([text], self._own, network.phonology)
         try:
-            found = align_recording(network, recording, text, pronouncer, None)
+            found = align_recording(network, recording, text, pronouncer, self._boundaries, None)
             words, doubts = found.words, found.doubts
         except NothingHeard:
             words, doubts = [], []

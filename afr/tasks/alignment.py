@@ -11,9 +11,11 @@ from afr.errors import InputError
 from afr.language.pronouncer import Pronouncer
 from afr.language.script import Script, read_script
 from afr.records import Interval, Lexicon, Point, Seconds, phones_in
-from afr.search.alignment import Aligned, by_phone
+from afr.search.alignment import Aligned
+from afr.search.boundary_times import BoundarySettings
+from afr.search.exact_times import ExactTimes, TimedPath
 from afr.search.fit import misfit
-from afr.search.transcripts import WordTimes, align_transcript
+from afr.search.transcripts import align_transcript
 from afr.tasks.evidence import DetailedEvidence, Evidence, Instruments, hear
 from afr.tasks.tables import Columns, Tabular, as_columns
 
@@ -75,41 +77,49 @@ class NothingHeard(InputError):
     """A transcript and its recording have nothing in common."""
 
 
-def _details(network: Network, evidence: DetailedEvidence, script: Script, found: WordTimes) -> list[PhoneDetail]:
+def _details(
+    network: Network, evidence: DetailedEvidence, script: Script, path: TimedPath, times: ExactTimes
+) -> list[PhoneDetail]:
     from afr.decoding.diagnosis import diagnose
 
-    phones = by_phone(found.path, script.pronunciations, network.phonology)
-    calibrations = evidence.instruments.calibrations
+    calibrations, phones = evidence.instruments.calibrations, path.phones
     verdicts = diagnose(
         calibrations, network, evidence.hidden, phones, script.words, script.pronunciations, evidence.second_opinions
     )
     return [
-        PhoneDetail(script.words[units[0].word], *verdict, None, evidence.analysis.mean(phone.start, phone.end))
-        for (_, units), verdict, phone in zip(phones, verdicts, found.phones, strict=True)
+        PhoneDetail(script.words[units[0].word], *verdict, vot, evidence.analysis.mean(phone.start, phone.end))
+        for (_, units), verdict, phone, vot in zip(phones, verdicts, times.phones, times.vots, strict=True)
     ]
 
 
+def search_script(evidence: Evidence, script: Script, scores: np.ndarray) -> tuple[TimedPath, list[Interval]]:
+    """Return the path, and the doubts."""
+    phonology, words, pronunciations = evidence.network.phonology, script.words, script.pronunciations
+    units, doubts = align_transcript(phonology, scores, script.tokens, words, pronunciations)
+    path = TimedPath(units, words, pronunciations, phonology, scores, evidence.sound, evidence.duration)
+    return path, [doubt._replace(end=min(doubt.end, evidence.duration)) for doubt in doubts]
+
+
 def align_script(
-    evidence: Evidence, script: Script, scores: np.ndarray | None = None
+    evidence: Evidence, script: Script, boundaries: BoundarySettings, scores: np.ndarray | None = None
 ) -> tuple[Alignment, list[Aligned]]:
     """Return an alignment without its warnings, and its path. The search may be given `scores` of its own."""
-    scores, duration = evidence.scores if scores is None else scores, evidence.duration
-    found = align_transcript(
-        evidence.network.phonology, scores, script.tokens, script.words, script.pronunciations, evidence.spectra
-    )
-
-    def within(intervals: list[Interval]) -> list[Interval]:
-        return [interval._replace(end=min(interval.end, duration)) for interval in intervals]
-
-    alignment = Alignment(duration, within(found.words), within(found.phones), within(found.doubts), [])
-    if evidence.detailed and found.phones:
-        details = _details(evidence.network, evidence.detailed, script, found)
+    path, doubts = search_script(evidence, script, evidence.scores if scores is None else scores)
+    times = path.times(boundaries)
+    alignment = Alignment(evidence.duration, times.words, times.phones, doubts, [], times.landmarks)
+    if evidence.detailed and times.phones:
+        details = _details(evidence.network, evidence.detailed, script, path, times)
         alignment = replace(alignment, details=details, values=evidence.detailed.analysis.values)
-    return alignment, found.path
+    return alignment, path.units
 
 
 def align_recording(
-    network: Network, recording: Recording, text: str, pronouncer: Pronouncer, instruments: Instruments | None
+    network: Network,
+    recording: Recording,
+    text: str,
+    pronouncer: Pronouncer,
+    boundaries: BoundarySettings,
+    instruments: Instruments | None,
 ) -> Alignment:
     name, script = recording.key, read_script(text, pronouncer)
     if not script.tokens:
@@ -117,7 +127,7 @@ def align_recording(
     evidence = hear(network.for_phones(phones_in(script.pronunciations)), recording, instruments)
     if (evidence.scores[:, 0] == 0).all():
         raise NothingHeard(f"{name}: holds no speech; check that it is the right recording")
-    found, path = align_script(evidence, script)
+    found, path = align_script(evidence, script, boundaries)
     if not found.words:
         raise NothingHeard(f"{name}: none of its transcript was heard; check that the two belong together")
     unheard = script.unheard({one.word for one in path})

@@ -12,10 +12,11 @@ from afr.decoding.rivals import Opinion
 from afr.features.level import network_input, relative_to_level
 from afr.features.periodicity import Periodicity
 from afr.features.spectral import FRAME_SHIFT
+from afr.features.wideband import Wideband, wideband
 from afr.phonology.views import PHONE
 from afr.records import Seconds
 from afr.search.transcripts import PRIOR_SCALE, frame_scores, keep_to_sound
-from afr.tasks.analysis import Analysis, periodicity_for, reported_probabilities
+from afr.tasks.analysis import Analysis, reported_probabilities
 
 if TYPE_CHECKING:
     from afr.decoding.diagnosis import Calibrations
@@ -57,12 +58,12 @@ class DetailedEvidence:
 
 @dataclass(frozen=True)
 class Evidence:
-    """`scores` and `spectra` have a row for each 10 ms frame."""
+    """`scores` has a row for each 10 ms frame."""
 
     network: Network
     duration: Seconds
     scores: np.ndarray
-    spectra: np.ndarray | None
+    sound: Wideband
     detailed: DetailedEvidence | None = None
 
     def excerpt(self, first: int, end: int) -> "Evidence":
@@ -72,7 +73,7 @@ class Evidence:
             self,
             duration=duration,
             scores=self.scores[first:end],
-            spectra=None if self.spectra is None else self.spectra[first:end],
+            sound=self.sound.excerpt(first, end),
             detailed=self.detailed and self.detailed.excerpt(first, end, duration),
         )
 
@@ -95,7 +96,8 @@ def _features(
 def hear(network: Network, recording: Recording, instruments: Instruments | None = None) -> Evidence:
     """Run a network, which is ready for the transcript's phones. With `instruments`, keep what the details need."""
     features, duration = recording.heard(network.front_end).features, recording.seconds
-    periodic = periodicity_for(network, recording) if instruments else None
+    sound = wideband(recording.samples(network.front_end.rate), network.front_end.rate)
+    periodic = sound.periodicity if network.card.phone_set.composed else None
     if duration > _WORTH_A_SECOND_OPINION:
         recording.forget()
 
@@ -111,7 +113,6 @@ def hear(network: Network, recording: Recording, instruments: Instruments | None
         detailed = DetailedEvidence(
             instruments, np.concatenate(list(hidden), dtype=np.float16), analysis, second_opinions
         )
-    spectra = None if network.front_end.is_encoder else network_input(relative_to_level(features))
-    if spectra is not None:
-        keep_to_sound(scores, spectra)
-    return Evidence(network, duration, scores, spectra, detailed)
+    if not network.front_end.is_encoder:
+        keep_to_sound(scores, network_input(relative_to_level(features)))
+    return Evidence(network, duration, scores, sound, detailed)

@@ -27,6 +27,7 @@ from afr.language.pronouncer import Pronouncer
 from afr.language.script import read_script
 from afr.records import Interval, phones_in
 from afr.search.alignment import Aligned
+from afr.search.boundary_times import BoundarySettings
 from afr.search.fit import WORST, misfit
 from afr.search.graph import STATES
 from afr.search.passages import MARGIN, UNCLAIMED, among_others, claims_of
@@ -47,6 +48,7 @@ class Listener(NamedTuple):
 
     network: Network
     detector: SpeechDetector | None
+    boundaries: BoundarySettings
     instruments: Instruments | None
 
 
@@ -114,7 +116,7 @@ class _Channels:
         def load(rate: int) -> np.ndarray:
             return samples if rate == self._rate else convert_samples(samples, self._rate, rate)
 
-        network, detector, instruments = self._listener
+        network, detector, _, instruments = self._listener
         return hear(network, Recording(self._name, load, detector), instruments)
 
     def of_lanes(self, lines: Sequence[Line], wanted: Iterable[str]) -> dict[str | int, int | None]:
@@ -154,7 +156,10 @@ def _rough_path(passage: Passage, evidence: Evidence, shared: np.ndarray) -> lis
 
 
 def _align_stretch(
-    passages: Sequence[Passage], evidence: Evidence, shared_by: Callable[[Passage], np.ndarray]
+    passages: Sequence[Passage],
+    evidence: Evidence,
+    shared_by: Callable[[Passage], np.ndarray],
+    boundaries: BoundarySettings,
 ) -> Iterator[tuple[int, Alignment]]:
     """Align overlapping passages in turn, each given the latest paths of the others. Times are each passage's own."""
     firsts, ends = np.array([(one.first, one.end) for one in passages]).T
@@ -170,13 +175,13 @@ def _align_stretch(
             common = theirs[first - passage.first : end - passage.first]
             np.minimum(common, claims[other][first - firsts[other] : end - firsts[other]], out=common)
         scores = among_others(excerpt.scores, passage.hints, shared_by(passage), theirs)
-        found, path = align_script(excerpt, passage.script, scores)
+        found, path = align_script(excerpt, passage.script, boundaries, scores)
         claims[number] = claims_of(path, excerpt.scores)
         yield from ((number, share) for share in by_line(passage, excerpt, found, path))
 
 
 def _align_lines(
-    channels: _Channels, lines: Sequence[Line], channel_of: dict[int, int | None]
+    channels: _Channels, lines: Sequence[Line], channel_of: dict[int, int | None], boundaries: BoundarySettings
 ) -> Iterator[tuple[int, Alignment]]:
     """Yield each line's number and alignment."""
     talkers = np.zeros(channels.frames, np.int32)
@@ -196,7 +201,7 @@ def _align_lines(
             numbers = (line.number for passage in stretch for line in passage.lines)
             evidence = channels.hear(channel, first, end)
             evidence.scores[leaks[(first <= leaks) & (leaks < end)] - first, :STATES] = 0  # a pause
-            shares = _align_stretch(stretch, evidence, shared_by)
+            shares = _align_stretch(stretch, evidence, shared_by, boundaries)
             for number, (place, share) in zip(numbers, shares, strict=True):
                 yield number, shifted(share, stretch[place].first * FRAME_SHIFT, channels.duration)
 
@@ -246,7 +251,7 @@ def align_turns(
     channel_of = {line.number: turns[line.number].channel or own.get(line.lane) for line in lines}
     if channel:
         channel_of = dict.fromkeys(channel_of, None if channel == "mix" else channel)
-    for number, alignment in _align_lines(channels, lines, channel_of) if lines else ():
+    for number, alignment in _align_lines(channels, lines, channel_of, listener.boundaries) if lines else ():
         found[number] = alignment
     if not any(alignment.words for alignment in found):
         raise NothingHeard(f"{name}: none of its transcript was heard; check that the two belong together")

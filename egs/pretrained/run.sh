@@ -135,7 +135,9 @@ if stage 8 "tune the decoders and their rejection"; then
   "$steps/calibrate_diagnosis.py" "${jobs[@]}" --dev "$sets/dev" --dev "$exp/rough_dev" --dev "$prepared/children/dev" \
     --dev "$prepared/timit/train" --voices "$prepared/commands/dev" --languages "$prepared"/languages/{dev,lexicon.txt} \
     "$exp"/decoders/{english,universal} "$exp/diagnosis"
-  "$steps/join_models.py" --part "$exp/diagnosis" "$exp"/decoders/{english,universal} "$exp/english"
+  "$local/tune_boundaries.py" "${jobs[@]}" "$exp"/decoders/{english,universal} "$link" "$prepared" "$exp/boundaries"
+  "$steps/join_models.py" --part "$exp/boundaries" --part "$exp/diagnosis" \
+    "$exp"/decoders/{english,universal} "$exp/english"
   "$steps/join_models.py" "$exp"/decoders/{accurate,accurate_others} "$exp/accurate"
 fi
 
@@ -153,7 +155,7 @@ fi
 
 if stage 10 "measure the models"; then
   runs=()
-  measure english main "words_* languages_* timit_*"
+  measure english main "words_* languages_* timit_* switchboard_*"
   measure english diagnosis "diagnosis_*" --most 1200
   measure english rejection "rejection_*" --most 300
   measure english untidy "untidy_*" --most 9

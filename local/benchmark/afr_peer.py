@@ -18,7 +18,7 @@ def _recognize(audio: str, **options: Any) -> dict[str, Any]:
 
 def _align(audio: str, **options: Any) -> dict[str, Any]:
     found = afr.align(audio, **options)
-    return {"words": found.words, "phones": found.phones}
+    return {"words": found.words, "phones": found.phones, "vots": [one.vot for one in getattr(found, "details", ())]}
 
 
 def _analyze(audio: str, **options: Any) -> dict[str, Any]:

@@ -1,19 +1,18 @@
-"""Frame F1 and word boundaries on the TIMIT sample, which is a dev set in either split."""
+"""Frame F1 on the TIMIT sample, which is a dev set in either split."""
 
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
-from local.benchmark.timit import CLASSES, boundary_hits, frame_classes, read_sample
-from local.evaluation.measure import ALL, Answered, Figure, Inputs, Measure, Question, question, ratio, spread
+from local.benchmark.timit import CLASSES, frame_classes, read_sample
+from local.evaluation.measure import Answered, Figure, Inputs, Measure, Question, question, ratio, spread
 from local.evaluation.systems import OLD_CALLS, Answer
 
 
-def _plan(call: str, inputs: Inputs) -> Iterator[Question]:
-    utterances, times = read_sample(inputs.corpora / "timit_sample")
-    for utterance in spread(utterances, inputs.most):
-        yield question(call, utterance, times[utterance.key], **({"text": utterance.text} if call == "align" else {}))
+def _plan(inputs: Inputs) -> Iterator[Question]:
+    for utterance in spread(read_sample(inputs.corpora / "timit_sample")[0], inputs.most):
+        yield question("analyze", utterance)
 
 
 def _f1_counts(feature: str, value: str, asked: Question, answer: Answer) -> tuple[float, float]:
@@ -28,15 +27,4 @@ def _score_features(answered: Answered) -> Iterator[Figure]:
             yield figure._replace(n=len(answered))
 
 
-def _close_boundaries(asked: Question, answer: Answer) -> tuple[float, float]:
-    return sum(boundary_hits(answer.get("words", ()), asked.facts)), 2 * len(asked.facts)
-
-
-def _score_boundaries(answered: Answered) -> list[Figure]:
-    return ratio(ALL, "within_20_ms", answered, _close_boundaries)
-
-
-MEASURES = {
-    "timit_features": Measure(partial(_plan, "analyze"), _score_features, (), OLD_CALLS),
-    "timit_boundaries": Measure(partial(_plan, "align"), _score_boundaries, (), OLD_CALLS),
-}
+MEASURES = {"timit_features": Measure(_plan, _score_features, (), OLD_CALLS)}
