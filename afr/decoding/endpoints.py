@@ -17,7 +17,7 @@ _TICK = 10  # between decisions
 _UNSETTLED = 40  # The detector judges the last frames again at each tick.
 _MARGIN = 25  # around the speech, which may hold a faint consonant
 _BACKGROUND = -30 * DECIBEL  # Speech so far below the utterance's loudest is an echo, or someone else's.
-_ECHO = 50  # how long after an utterance its loudest still counts
+_ECHO = 50
 
 
 class Excerpt(NamedTuple):
@@ -29,6 +29,14 @@ class Excerpt(NamedTuple):
     end: int
 
 
+class _Last(NamedTuple):
+    """The last utterance took the frames up to `stop`. Until `echo_end`, what is below its `faintest` is its echo."""
+
+    stop: int
+    echo_end: int
+    faintest: float
+
+
 class Endpointer:
     """Keeps the samples of the utterance that is under way. `origin` is where those begin, or None between two."""
 
@@ -38,7 +46,7 @@ class Endpointer:
         self._pieces = [np.zeros(0, np.float32)]  # from the frame `_start`, before which all is done with
         self._start = 0
         self._runs = np.zeros((0, 2), int)
-        self._faintest, self._echo_end, self._echo_level = 0.0, 0, 0.0
+        self._faintest, self._last = 0.0, _Last(0, 0, 0.0)
         self.origin: int | None = None
 
     @property
@@ -70,10 +78,10 @@ class Endpointer:
     def _ended(self, may_end_in: Callable[[int, int], bool], is_last: bool) -> list[Excerpt]:
         ended = []
         while self._find_speech() and (pause := self._closing_pause(may_end_in, is_last)):
-            first, end = int(self._runs[0, 0]), pause[0]
-            ended.append(self._excerpt(first, end, min(end + _MARGIN, pause[1])))
-            self._forget_before(max(end, min((end + pause[1]) // 2, end + _MARGIN // 2)))
-            self.origin, self._echo_end, self._echo_level = None, end + _ECHO, self._faintest
+            first, end, stop = int(self._runs[0, 0]), pause[0], min(pause[0] + _MARGIN, pause[1])
+            ended.append(self._excerpt(first, end, stop))
+            self._forget_before((end + stop) // 2)  # Two utterances may share a part of the pause between them.
+            self.origin, self._last = None, _Last(stop, end + _ECHO, self._faintest)
         if self.origin is None:
             self._forget_before(self._recent.end - _UNSETTLED - _MARGIN)
         elif self.origin - _MARGIN > self._start + LONG_PAUSE:
@@ -89,11 +97,13 @@ class Endpointer:
         return Excerpt(samples[before:after], origin * self._shift + before, first, end)
 
     def _find_speech(self) -> bool:
+        """Find the runs of speech since the last utterance, and tell whether there are any."""
         recent = self._recent
         speech, loudness = recent.speech[self._start - recent.start :], recent.loudness[self._start - recent.start :]
         is_speech = speech_frames(speech, may_be_one_word=True)
-        echo = slice(max(self._echo_end - self._start, 0))
-        is_speech[echo] &= loudness[echo] > self._echo_level
+        is_speech[: max(self._last.stop - self._start, 0)] = False
+        echo = slice(max(self._last.echo_end - self._start, 0))
+        is_speech[echo] &= loudness[echo] > self._last.faintest
         if not is_speech.any():
             self.origin = None
             return False
@@ -105,6 +115,7 @@ class Endpointer:
         return True
 
     def _closing_pause(self, may_end_in: Callable[[int, int], bool], is_last: bool) -> tuple[int, int] | None:
+        """Return the first pause that ends the utterance. The last one runs up to the present, and may be empty."""
         now = self._recent.end
         pauses = np.append(self._runs.ravel()[1:], now).reshape(-1, 2)
         lengths = pauses[:, 1] - pauses[:, 0]
