@@ -10,7 +10,7 @@ from afr.records import Pronunciations
 _PARTS = re.compile(r"-?(?:[\[(](?P<before>.+)[\])])?(?P<said>[^\[\]()-]+)(?:[\[(](?P<after>.+)[\])])?-?")
 _CONSONANTS = re.compile("[bcdfghj-np-tv-z]+")
 _CARRIER = "ama"  # three phones in nearly any language, before which consonants have their usual sounds
-_LEEWAY = 0.3  # phones
+_LEEWAY = 0.6  # phones
 
 
 def pronounce_partial(typed: str, following: Iterable[str], pronouncer: Pronouncer) -> Pronunciations:

@@ -13,6 +13,7 @@ from afr.search.anchors import find_anchors
 from afr.search.graph import START, STATES, Shortcuts, last_state
 
 _BEAM, _BEAM_IN_A_CORRIDOR, _NEAR_BEAM = 2000.0, 500.0, 110.0
+_TIMED_NEAR_BEAM = 250.0  # A path that spent its words too early, on a neighbour's speech, leads for a while.
 _UNWRITTEN_COST = 35.0  # of each stretch of speech that the transcript lacks
 _NO_PAUSE_COST = 15.0  # at either end of one: this keeps a "the" with its own sentence
 _ASIDE_COST = 22.0  # of taking an aside as spoken
@@ -142,7 +143,7 @@ class UntidyGraph(WordGraph):
             next_landing=np.searchsorted(landings, np.arange(len(pauses)), side="right"),
             leap_cost=_PASSAGE_COST,
             corridor=corridor,
-            near_beam=_NEAR_BEAM,
+            near_beam=_NEAR_BEAM if timed is None else _TIMED_NEAR_BEAM,
             lag_cost=0.0 if timed is None else _LAG_COST,
         )
         beam = _BEAM if len(spelled) <= _SHORT_TEXT else _BEAM_IN_A_CORRIDOR
