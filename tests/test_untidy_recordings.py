@@ -85,13 +85,16 @@ def test_only_what_was_spoken_becomes_words(sentence, text):
 
 
 @pytest.mark.parametrize("inserted", ["the", "um"])
-def test_a_short_word_that_was_not_said_is_left_out(reading, inserted):
-    kept = []
+def test_a_short_word_that_was_not_said_is_left_out_or_doubted(reading, inserted):
+    """Casual speakers swallow such words almost as wholly, so one that might have been said stays."""
+    doubted = []
     for utterance in reading:
         words = utterance.text.split()
-        found = afr.align(utterance.source, " ".join([*words[:4], inserted, *words[4:]]))
-        kept.append(len(found.words) > len(words))
-    assert np.mean(kept) < 0.35
+        found = afr.align(utterance.source, " ".join([*words[:4], inserted, *words[4:]]), details=False)
+        doubted.append(
+            any(inserted in doubt.label.split("'")[1].split() for doubt in found.doubts if "'" in doubt.label)
+        )
+    assert np.mean(doubted) > 0.65
 
 
 def test_a_spelling_of_the_users_is_no_speaker():

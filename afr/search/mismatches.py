@@ -20,6 +20,7 @@ _FRAMES_A_UNIT = 8
 _UNIT_EVIDENCE = 1.8  # the misfit a frame below which a unit speaks for its word
 _RELATED = 0.8  # of the misfit that the same sounds have in another order
 _GOOD_FIT, _POOR_ASIDE = 1.5, 2.0  # misfit a frame
+_BENEFIT_OF_DOUBT = 2.5  # times the allowed misfit, up to which a lone word is kept, and may be said to fit badly
 _MOST_BURDEN = 150.0  # the misfit that right words may take on, to make room for others
 _LONG_PASSAGE, _LONGEST_EVENT = 150, 800  # frames
 
@@ -214,8 +215,10 @@ class Review:
             allowed = len(missing) * min(
                 1 + 6 * len(missing) / size + 25 * max(self.usual_misfit(first, end), 0.18), 35
             )
-            if misfits.sum() - self.misfits[first:end].sum() > allowed:
+            excess = misfits.sum() - self.misfits[first:end].sum()
+            if excess > allowed * (_BENEFIT_OF_DOUBT if len(missing) == 1 else 1):
                 return None
+            self.forced.update(missing if excess > allowed else ())
         elif not is_few and not self._fits_in_this_order(variants, first, end, misfits.sum()):
             return None
         self.forced.update(missing if unwritten else ())
