@@ -67,11 +67,18 @@ def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, name):
             assert name in str(error) and "\n" not in str(error)
 
 
-@pytest.mark.parametrize("name", ["a.srt", "a.vtt"])
-def test_a_cue_with_unreadable_times_is_not_lost_in_silence(tmp_path, name):
-    (tmp_path / name).write_text(TYPED[name].replace("02.000", "oh").replace("02,000", "oh"))
+@pytest.mark.parametrize("name", TYPED)
+def test_an_unreadable_utterance_is_not_lost_in_silence(tmp_path, name):
+    (tmp_path / name).write_text(TYPED[name].replace("02.000", "oh").replace("02,000", "oh").replace("*Ben:", "*Ben"))
     with pytest.raises(afr.InputError, match=f"{name}:[0-9]+: "):
         read_annotation(tmp_path / name)
+
+
+def test_scrolling_captions_give_each_line_once(tmp_path):
+    cues = [" \nso<00:00.500><c> yes</c>", "so yes\n ", "so yes\nand<00:02.500><c> no</c>"]
+    timed = (f"00:0{second}.000 --> 00:0{second + 1}.000\n{cue}" for second, cue in enumerate(cues))
+    (tmp_path / "a.vtt").write_text("\n\n".join(["WEBVTT", *timed]))
+    assert read_annotation(tmp_path / "a.vtt").turns == [Turn("", "so yes", 0, 1), Turn("", "and no", 2, 3)]
 
 
 def test_elan_output_keeps_the_users_hierarchy_and_clock(tmp_path):

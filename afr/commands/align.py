@@ -110,7 +110,7 @@ def align_item(args: argparse.Namespace, item: Item) -> tuple[Report, list[str]]
         annotation = Annotation(tiers_of(one.turn for one in found.turns), turns)
     warnings = write_alignment(args, item, annotation, found)
     errors = [_no_text(segment.key) for segment in item.segments if segment.text is None and args.text is None]
-    return report_of(item, found, errors), warnings
+    return report_of(item, found, errors, annotation.passed_over if annotation else ()), warnings
 
 
 def run(args: argparse.Namespace) -> int:

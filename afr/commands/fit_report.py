@@ -53,6 +53,7 @@ class Report:
     guessed: Lexicon = field(default_factory=dict)
     doubts: list[tuple[float, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    passed_over: Sequence[str] = ()  # tiers
 
 
 def _row(item: Item, number: int, turn: Turn, misfit: float, doubts: Iterable[str], guessed: Iterable[str]) -> Row:
@@ -63,7 +64,7 @@ def _row(item: Item, number: int, turn: Turn, misfit: float, doubts: Iterable[st
     return Row(name, key, turn.speaker, start, end, f"{misfit:.3f}", text, doubted, " ".join(guessed), stem)
 
 
-def report_of(item: Item, found: Conversation, errors: list[str]) -> Report:
+def report_of(item: Item, found: Conversation, errors: list[str], passed_over: Sequence[str]) -> Report:
     rows, doubts = [], []
     for number, one in enumerate(found.turns, 1):
         own, turn = one.alignment, one.turn
@@ -75,7 +76,14 @@ def report_of(item: Item, found: Conversation, errors: list[str]) -> Report:
         doubts += [(own.misfit, warning) for warning in own.warnings[len(own.warnings) - len(own.doubts) :]]
     notes = found.warnings[: len(found.warnings) - len(doubts)]
     return Report(
-        item.name, rows, errors, sum(len(one.alignment.words) for one in found.turns), found.guessed, doubts, notes
+        item.name,
+        rows,
+        errors,
+        sum(len(one.alignment.words) for one in found.turns),
+        found.guessed,
+        doubts,
+        notes,
+        passed_over,
     )
 
 
@@ -161,4 +169,6 @@ def summarize(reports: Sequence[Report], folder: Path, lexicon: Path | None, sai
         f"{_counted(sum(bool(row.doubts) for row in rows), 'utterance')} with doubts; worst first in {table}.",
         *([f"{_counted(len(guessed), 'word')} without a known pronunciation, in {dictionary}."] if guessed else []),
     ]
+    if tiers := ", ".join(dict.fromkeys(name for report in reports for name in report.passed_over)):
+        summary.append(f"Tiers that were not taken for speakers: {shortened(tiers, 200)}. --tier chooses others.")
     print(printable("\n".join(summary)))

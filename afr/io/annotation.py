@@ -42,11 +42,15 @@ class Turn(NamedTuple):
 
 @dataclass(frozen=True)
 class Annotation:
-    """`tiers` are the user's, as they stand in the file at `path`. `turns` are on a player's clock."""
+    """`tiers` are the user's, as they stand in the file at `path`. `turns` are on a player's clock.
+
+    `passed_over` names the tiers with text that were taken to be no speaker's.
+    """
 
     tiers: list[Tier]
     turns: list[Turn]
     path: Path | None = None
+    passed_over: Sequence[str] = ()
 
 
 def tiers_of(turns: Iterable[Turn]) -> list[Tier]:
@@ -89,6 +93,11 @@ def transcript_tiers(tiers: Sequence[Tier], chosen: Sequence[str], path: Path) -
     if not found:
         raise InputError(f"{path}: no tier seems to hold what is said, among {listed}; name one with --tier")
     return found
+
+
+def others_with_text(tiers: Iterable[Tier], spoken: Iterable[Tier]) -> list[str]:
+    names = {tier.name for tier in spoken}
+    return [tier.name for tier in tiers if tier.items and not tier.points and tier.name not in names]
 
 
 def _vocabulary(tiers: Iterable[Tier]) -> set[str]:

@@ -12,6 +12,7 @@ from afr.language.chat_codes import without_chat_codes
 
 # A bullet holds milliseconds. An editor may show its mark as a dot, and old files name the sound in it.
 _BULLET = re.compile(r'[\x15•·](?:%\w+:"[^"]*"_)?(\d+)_(\d+)-?[\x15•·]')
+_MALFORMED = re.compile(r"^([ \t]+\*\w+:|\*\w+\s)", re.MULTILINE)
 
 
 def read_chat(path: Path) -> Annotation:
@@ -21,6 +22,9 @@ def read_chat(path: Path) -> Annotation:
         utterances = CHAT.from_strs([text], parallel=False, strict=False, mor_tier=None, gra_tier=None).utterances()
     except ValueError as error:
         raise InputError(f"{path}: not readable as CHAT ({error}); check it in CLAN") from None
+    if malformed := _MALFORMED.search(text):  # The parser would pass over it, or join it to the line before.
+        line = text.count("\n", 0, malformed.start()) + 1
+        raise InputError(f"{path}:{line}: start the line with its speaker and a colon, as in *CHI:")
     turns = []
     for utterance in utterances:
         if speaker := utterance.participant:

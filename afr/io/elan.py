@@ -17,7 +17,7 @@ from xml.etree.ElementTree import Element, SubElement
 from rustling.elan import ELAN
 
 from afr.errors import InputError
-from afr.io.annotation import Annotation, may_be_speech, transcript_tiers, turns_of
+from afr.io.annotation import Annotation, may_be_speech, others_with_text, transcript_tiers, turns_of
 from afr.io.text import read_text
 from afr.io.textgrid import Tier
 from afr.records import Interval
@@ -50,7 +50,8 @@ def read_elan(path: Path, recording: Path | None, chosen: Sequence[str] = ()) ->
     participants = [
         (theirs[one.name].participant or tops.get(one.name, theirs[one.name]).participant) for one in spoken
     ]
-    return Annotation(list(tiers.values()), turns_of(spoken, [name.strip() for name in participants]), path)
+    turns = turns_of(spoken, [name.strip() for name in participants])
+    return Annotation(list(tiers.values()), turns, path, () if chosen else others_with_text(tiers.values(), spoken))
 
 
 def _time_origin(document: Element, recording: Path | None) -> int:

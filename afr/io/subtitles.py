@@ -2,6 +2,7 @@
 
 import html
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import webvtt
@@ -15,6 +16,7 @@ _TYPED_NAME = re.compile(
     r"^[ \t]*(?:-|>>)?[ \t]*\[?([^\W\d_][\w.'’-]*(?: [A-Z\d][\w.'’-]*){0,3})\]?:(?=\s)", re.MULTILINE
 )
 _STYLE = re.compile(r"</\w+>|<(?:[cibus]|font|lang|ruby|rt)(?:[ .][^<>]*)?>|<[\d:.]+>|\{\\[^{}]*\}")
+_WORD_TIME = re.compile(r"<[\d:.]+><c>")
 _TIMES = re.compile(r"^[ \t]*[\d:.,]+[ \t]*-->.*", re.MULTILINE)
 
 
@@ -29,15 +31,22 @@ def read_subtitles(path: Path) -> Annotation:
         raise InputError(f"{path}: not readable as subtitles ({error}); export them again") from None
     if lost := [issue for issue in cues.parse_issues if "-->" in "".join(issue.lines)]:
         raise InputError(f"{path}:{lost[0].line}: a cue's times cannot be read; write them as 00:00:01.000 --> ...")
+    texts = [_STYLE.sub("", cue.raw_text).strip() for cue in cues]
+    if _WORD_TIME.search(text):  # Automatic captions scroll, so that a cue starts with the line before.
+        texts = [own.removeprefix(_repeated_line(last, own)) for last, own in pairwise(["", *texts])]
     turns = [
-        Turn("", _STYLE.sub("", cue.raw_text), cue.start_in_milliseconds / 1000, cue.end_in_milliseconds / 1000)
-        for cue in cues
+        Turn("", own, cue.start_in_milliseconds / 1000, cue.end_in_milliseconds / 1000) for cue, own in zip(cues, texts)
     ]
     turns = _with_speakers([turn for turn in turns if turn.text.strip()])
     if not turns:
         raise InputError(f"{path}: holds no subtitles; write what is said")
     turns = [turn._replace(text=" ".join(html.unescape(turn.text).split())) for turn in turns]
     return Annotation(tiers_of(turns), turns, path)
+
+
+def _repeated_line(last: str, cue: str) -> str:
+    line = cue.partition("\n")[0]
+    return line if line.strip() == last.rpartition("\n")[2].strip() else ""
 
 
 def _with_speakers(cues: list[Turn]) -> list[Turn]:

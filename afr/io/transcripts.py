@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from afr.errors import InputError
-from afr.io.annotation import Annotation, transcript_tiers, turns_of
+from afr.io.annotation import Annotation, others_with_text, transcript_tiers, turns_of
 from afr.io.praat_clock import from_praat, praat_offset
 from afr.io.textgrid import read_textgrid
 
@@ -33,7 +33,7 @@ def read_annotation(path: Path, recording: Path | None = None, tiers: Sequence[s
     if suffix == ".textgrid":
         theirs, offset = read_textgrid(path), praat_offset(recording)
         spoken = [from_praat(tier, offset) for tier in transcript_tiers(theirs, tiers, path)]
-        return Annotation(theirs, turns_of(spoken), path)
+        return Annotation(theirs, turns_of(spoken), path, () if tiers else others_with_text(theirs, spoken))
     if suffix == ".eaf":  # Each library is imported only for its own files.
         from afr.io.elan import read_elan
 

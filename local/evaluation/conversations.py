@@ -1,8 +1,9 @@
-"""What rough times, overlap and a wrong line cost, when utterances are joined into conversations of two people."""
+"""What rough times, overlap and a wrong line cost, when utterances are joined into conversations of two people.
 
-import re
+Words are compared with the transcribers' times, in the sets of `boundaries`.
+"""
+
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import partial
 from typing import NamedTuple
@@ -14,15 +15,15 @@ from afr.io.datadir import AudioLoader, Utterance
 from afr.model import Model, load_model
 from afr.records import Interval
 from afr.tasks.alignment import NothingHeard
-from local.benchmark.timit import TOLERANCE, read_sample
-from local.evaluation.measure import Answered, Figure, Inputs, Measure, Question, by_group, ratio, spread
+from local.benchmark.timit import TOLERANCE
+from local.evaluation.boundaries import Transcribed, switchboard, timit
+from local.evaluation.measure import Answered, Figure, Inputs, Measure, Question, by_group, ratio
 from local.evaluation.systems import ALL_CALLS, Answer, System
 
 RATE = 16000
 _TURNS = 10
 _CROSSTALK = 0.1  # of the amplitude
 _IN_PLACE = 0.1  # seconds
-Timed = list[tuple[Utterance, list[Interval] | None]]  # with the transcribers' word times, if they are used
 
 
 class Condition(NamedTuple):
@@ -81,10 +82,10 @@ def _errors(found: Sequence[Interval], wanted: Sequence[Interval], offset: float
     return np.abs(errors)
 
 
-def compare(timed: Timed, condition: Condition | None, seed: int, system: System) -> Answer:
+def compare(timed: Sequence[Transcribed], condition: Condition | None, seed: int, system: System) -> Answer:
     """The last utterance is not said: its text serves as the wrong line."""
     model, utterances, answer = load_model(system.source), [utterance for utterance, _ in timed[:-1]], Answer()
-    wanted = [words or _alone(model, utterance) for utterance, words in timed[:-1]]
+    wanted = [words for _, words in timed[:-1]]
     if condition is None:
         found, starts = [_alone(model, utterance) for utterance in utterances], [0.0] * len(utterances)
     else:
@@ -104,23 +105,11 @@ def compare(timed: Timed, condition: Condition | None, seed: int, system: System
     return answer
 
 
-def _timit(inputs: Inputs) -> Timed:
-    utterances, times = read_sample(inputs.corpora / "timit_sample")
-    return [(utterance, times[utterance.key]) for utterance in utterances]
-
-
-def _switchboard(inputs: Inputs) -> Timed:
-    """Its words are compared with where they lie when each utterance is aligned alone."""
-    utterances = inputs.read("stp/{split}")
-    return [(replace(u, text=re.sub(r"_[#!?1]", "", u.text or "")), None) for u in utterances]  # without their marks
-
-
-def _plan(read: Callable[[Inputs], Timed], inputs: Inputs) -> Iterator[Question]:
-    """The cap is on each condition's conversations."""
+def _plan(read: Callable[[Inputs], list[Transcribed]], inputs: Inputs) -> Iterator[Question]:
     timed = read(inputs)
     drawn = [timed[place] for place in np.random.default_rng(0).permutation(len(timed))]
     for name, condition in CONDITIONS.items():
-        for first in spread(range(0, len(drawn) - 1, _TURNS), inputs.most):
+        for first in range(0, len(drawn) - 1, _TURNS):
             own = [*drawn[first : first + _TURNS], drawn[first - 1]]
             ask = partial(compare, own, condition, first // _TURNS)
             yield Question(Utterance(f"{first}", f"{first}", "", group=name), ask)
@@ -137,6 +126,6 @@ def _score(answered: Answered) -> Iterator[Figure]:
 
 
 MEASURES = {
-    "conversations_timit": Measure(partial(_plan, _timit), _score, (), ALL_CALLS),
-    "conversations_switchboard": Measure(partial(_plan, _switchboard), _score, ("stp/{split}",), ALL_CALLS),
+    "conversations_timit": Measure(partial(_plan, timit), _score, (), ALL_CALLS),
+    "conversations_switchboard": Measure(partial(_plan, switchboard), _score, ("stp",), ALL_CALLS),
 }
