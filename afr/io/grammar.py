@@ -29,17 +29,12 @@ def _read(path: Path) -> Jsgf:
     with path.open("rb") as stream:
         content = stream.read(MAX_BYTES + 1)
     _check_size(len(content), path)
-    try:
-        text = content.decode(stated_encoding(content))
-    except UnicodeDecodeError as error:
-        text = "\0"
-        if declared := _DECLARED_ENCODING.search(content):
-            with suppress(LookupError, UnicodeError):
-                text = content.decode(declared[1].decode())
-        line = content.count(b"\n", 0, error.start) + 1
+    for encoding in (stated_encoding(content), *map(bytes.decode, _DECLARED_ENCODING.findall(content[:1000]))):
+        with suppress(LookupError, UnicodeError):
+            if "\0" not in (text := content.decode(encoding)):
+                break
     else:
-        line = 1
-    if "\0" in text:
+        line = re.split("[\0\ufffd]", content.decode(errors="replace"))[0].count("\n") + 1
         raise InputError(f"{path}:{line}: this is not UTF-8; save the file as UTF-8 text")
     return _parse(text, str(path))
 

@@ -13,16 +13,17 @@ MAX_NESTING = 100
 _LONGEST_WORD = 200  # characters
 EVEN_ODDS = math.log(2)  # the cost of taking or leaving an option, and of going round a loop or out of it
 _TOKEN = re.compile(
-    r"""(?P<space>\s+|//[^\n]*|/\*.*?\*/|(?<![^\n])\#[ \t][^\n]*)
+    r"""(?P<space>\s+|//[^\n]*|/\*.*?\*/)
     |(?P<tag>\{(?:\\.|[^}\\])*\})
     |(?P<rule><[^<>\n]+>)
-    |(?P<weight>/[ \t]*(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?f?[ \t]*/)
+    |(?P<weight>/[ \t]*(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?f?[ \t]*/)
     |(?P<quoted>"(?:\\.|[^"\\\n])*")
     |(?P<sign>[=;|*+()\[\]])
     |(?P<word>[^\s=;|*+<>()\[\]{}/"][^\s=;|*+<>()\[\]{}/]*)
     |(?P<stray>/\*|.)""",
     re.VERBOSE | re.DOTALL,
 )
+_HASH_COMMENT = re.compile(r"(?P<space>#(?!JSGF)[^\n]*)")  # not JSGF, but PocketSphinx passes over it between rules
 _STRAYS = {
     "/*": "this comment is not closed; end it with */",
     "/": "a weight is a number from 0 between slashes, such as /2.5/; put a word that holds a slash in quotes",
@@ -89,15 +90,15 @@ class _Token(NamedTuple):
 
 
 def _tokens(text: str, grammar: Jsgf) -> Iterator[_Token]:
-    line = last_line = 1
-    for match in _TOKEN.finditer(text):
-        kind, found = str(match.lastgroup), match[0]
+    line, place, last = 1, 0, _Token(";", ";", 1)
+    while match := (last.kind == ";" and _HASH_COMMENT.match(text, place)) or _TOKEN.match(text, place):
+        kind, found, place = str(match.lastgroup), match[0], match.end()
         if kind == "stray":
             grammar.refuse(line, _STRAYS[found])
         if kind != "space":
-            yield _Token(found if kind == "sign" else kind, found, last_line := line)
+            yield (last := _Token(found if kind == "sign" else kind, found, line))
         line += found.count("\n")
-    yield _Token("end", "", last_line)
+    yield _Token("end", "", last.line)
 
 
 class _Parser:

@@ -1,7 +1,6 @@
 """Which strings of words may be said, and at what cost: a weighted finite automaton over word numbers."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,6 +8,7 @@ import numpy as np
 
 FINAL = 0  # the one state in which a sentence ends; no arc leaves it
 Sentence = tuple[int, ...]
+_KEYS_A_STATE = 1 << 32
 
 
 def matches(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -68,32 +68,36 @@ class Automaton:
         return replace(self, costs=weight * self.costs + word_cost, starts=starts)
 
     @cached_property
-    def _arcs_of_word(self) -> tuple[np.ndarray, np.ndarray]:
-        order = np.argsort(self.words, kind="stable")
-        return order, self.words[order]
+    def _index(self) -> tuple[np.ndarray, np.ndarray]:
+        """The arcs in the order of their sources and words, and a key for each that rises in that order."""
+        keys = self.sources * _KEYS_A_STATE + self.words
+        order = np.argsort(keys, kind="stable")
+        return order, keys[order]
+
+    def _arcs(self, state: int, first_word: int, end_word: int) -> Iterator[tuple[int, int, float]]:
+        """Yield the word, target and cost of each arc from a state that reads one of a range of words."""
+        order, keys = self._index
+        first, end = keys.searchsorted([state * _KEYS_A_STATE + first_word, state * _KEYS_A_STATE + end_word])
+        arcs = order[first:end]
+        return zip(self.words[arcs].tolist(), self.targets[arcs].tolist(), self.costs[arcs].tolist())
 
     def states_after(self, sentence: Sequence[int]) -> dict[int, float]:
         """Return the states to which some words lead, each with its least cost."""
-        reached, (order, words) = self.starts, self._arcs_of_word
+        reached = self.starts
         for word in sentence:
-            arcs = order[slice(*np.searchsorted(words, [word, word + 1]))]
-            following = defaultdict[int, float](lambda: np.inf)
-            for source, target, cost in zip(*(own[arcs].tolist() for own in (self.sources, self.targets, self.costs))):
-                if source in reached:
-                    following[target] = min(following[target], reached[source] + cost)
-            reached = dict(following)
+            earlier, reached = reached, {}
+            for state, cost in earlier.items():
+                for _, target, own_cost in self._arcs(state, word, word + 1):
+                    reached[target] = min(reached.get(target, np.inf), cost + own_cost)
         return reached
 
     def completed(self, words: Sequence[int]) -> Sentence:
         """Return one of the shortest sentences that begin with these words."""
         endings: dict[int, Sentence] = dict.fromkeys(self.states_after(words), ())
-        order = np.argsort(self.sources, kind="stable")
-        first_arc = np.searchsorted(self.sources[order], np.arange(self.state_count + 1))
         for state in (waiting := list(endings)):
             if FINAL in endings:
                 break
-            arcs = order[first_arc[state] : first_arc[state + 1]]
-            for word, target in zip(self.words[arcs].tolist(), self.targets[arcs].tolist()):
+            for word, target, _ in self._arcs(state, 0, _KEYS_A_STATE):
                 if target not in endings:
                     endings[target] = (*endings[state], word)
                     waiting.append(target)
