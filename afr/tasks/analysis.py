@@ -1,7 +1,7 @@
 """How each 10 ms of a recording was articulated."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,11 +10,14 @@ from afr.acoustic.recording import Recording
 from afr.acoustic.voicing import VOICING, heard_voicing
 from afr.features.periodicity import Periodicity, periodicity
 from afr.features.spectral import FRAME_SHIFT
+from afr.phonology.views import PHONE
 from afr.records import Interval, Seconds
+from afr.tasks.phone_tier import phone_labels
 from afr.tasks.tables import Columns, Tabular
 
 _SHORTEST_RUN = 2  # frames
 _LEAST_LEAD = 0.6  # in probability, summed over a run
+_PAUSE_IN_IPA = 0.75  # the probability of silence from which it is a pause; an unfamiliar weak sound gets much of it
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Analysis(Tabular):
     duration: Seconds
     values: dict[str, list[str]]
     probabilities: dict[str, np.ndarray]
+    in_ipa: bool = field(default=False, kw_only=True)
 
     @property
     def times(self) -> np.ndarray:
@@ -48,29 +52,25 @@ class Analysis(Tabular):
     def intervals(self, feature: str) -> list[Interval]:
         """Return the stretches of one value. Pauses are gaps, the same for every feature, but voice may enter one."""
         probabilities, values = self.probabilities[feature], self.values[feature]
-        # Length and aspiration belong to a whole phone, so a sound is not cut where the mark becomes likelier.
-        kinds = [value.rstrip("ːʰ") for value in values[:-1]]
-        of_kind = np.equal.outer(kinds, list(dict.fromkeys(kinds))).astype(np.float32)
-        members = [np.flatnonzero(column).tolist() for column in of_kind.T]
         silence = list(self.probabilities.values())[-1][:, -1]
         if feature == VOICING and "voiced" in values:
             silence = np.minimum(silence, 1 - self.probability(VOICING, "voiced"))
-        pauses = _without_flicker(silence > 0.5, np.stack([1 - silence, silence], axis=1)).astype(bool)
-        labels, by_kind = np.full(len(pauses), -1), probabilities[:, :-1] @ of_kind
+        least = _PAUSE_IN_IPA if self.in_ipa else 0.5
+        odds = 2 * np.stack([(1 - silence) * least, silence * (1 - least)], axis=1)
+        pauses, labels = _without_flicker(silence > least, odds).astype(bool), np.full(len(silence), -1)
         for first, end in _runs(pauses):
-            if not pauses[first]:
-                speech = by_kind[first:end]
+            if pauses[first]:
+                continue
+            speech = probabilities[first:end, :-1]
+            if feature == PHONE and self.in_ipa:
+                labels[first:end] = phone_labels(speech, tuple(values[:-1]))
+            else:
                 labels[first:end] = _without_flicker(speech.argmax(axis=1), speech)
-
-        def likeliest(first: int, end: int) -> str:
-            own = members[labels[first]]
-            return values[own[probabilities[first:end, own].sum(axis=0).argmax() if len(own) > 1 else 0]]
-
         return [
             Interval(
                 round(first * FRAME_SHIFT, 2),
                 self.duration if end == len(labels) else round(end * FRAME_SHIFT, 2),
-                likeliest(first, end),
+                values[labels[first]],
             )
             for first, end in _runs(labels)
             if labels[first] >= 0
@@ -142,4 +142,4 @@ def analyze_recording(networks: Sequence[Network], recording: Recording) -> Anal
     for count, other in enumerate(each, 2):
         for name, mean in probabilities.items():
             mean += (other[name] - mean) / count
-    return Analysis(recording.seconds, values, probabilities)
+    return Analysis(recording.seconds, values, probabilities, in_ipa=networks[0].table.names_are_ipa)

@@ -59,7 +59,8 @@ class LiveAnalyzer:
         probabilities = {name: np.mean([own[name][:count] for own in found], axis=0) for name in self._values}
         if self._voicing:
             probabilities[VOICING] = self._voicing.next_frames(np.mean([own[VOICING] for own in found], axis=0), count)
-        return AnalysisPiece(round(count * FRAME_SHIFT, 2), self._values, probabilities, round(first * FRAME_SHIFT, 2))
+        duration, start = round(count * FRAME_SHIFT, 2), round(first * FRAME_SHIFT, 2)
+        return AnalysisPiece(duration, self._values, probabilities, start, in_ipa=self._networks[0].table.names_are_ipa)
 
 
 def _posteriors(network: Network, block: Block, frames: int) -> dict[str, np.ndarray]:
