@@ -11,6 +11,7 @@ from afr.errors import InputError
 from afr.io.text import format_row, read_table, read_text, write_lines
 from afr.scoring.report import Report
 from afr.workflow.step import Step
+from local.evaluation.conversations import CONDITIONS
 from local.evaluation.languages import POOLS
 from local.evaluation.measure import ALL, COLUMNS
 from local.evaluation.passages import FAULTS
@@ -64,6 +65,12 @@ DIAGNOSIS_METRICS = {
     "changed_flagged": "changed sounds that are flagged",
     "right_words_flagged": "unchanged words that are flagged",
     "right_phones_flagged": "unchanged phones that are flagged",
+}
+CONVERSATION_METRICS = {
+    "within_20_ms": "word boundaries within 20 ms",
+    "within_100_ms": "word boundaries within 100 ms",
+    "own_channel": "turns heard on their own channel",
+    "ranked_worst": "wrong lines that are ranked worst of ten",
 }
 _FRACTIONS = ("f1", "nasal_auc")
 
@@ -141,6 +148,13 @@ def add_tables(tables: Tables) -> None:
         for fault in FAULTS
     }
     tables.systems_across("Untidy alignment", "Words in place", untidy)
+    for metric, title in CONVERSATION_METRICS.items():
+        lines = {
+            f"{name}, {condition}": (f"conversations_{name.lower()}", condition, metric)
+            for name in ("TIMIT", "Switchboard")
+            for condition in CONDITIONS
+        }
+        tables.systems_across(f"Conversations: {title}", "Utterances", lines)
 
 
 def write_report(step: Step) -> None:

@@ -84,7 +84,7 @@ def test_the_docstrings_examples_run(words, tmp_path, monkeypatch):
         assert tried >= 3 and not failed
 
 
-@pytest.mark.parametrize("page", ["reference.md", "tutorial-recordings.md"])
+@pytest.mark.parametrize("page", ["reference.md", "align.md", "tutorial-recordings.md"])
 def test_the_manuals_examples_run(page, sentence, words, tmp_path):
     for folder in ("recordings", "clips"):
         (tmp_path / folder).mkdir()
