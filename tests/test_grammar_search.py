@@ -138,7 +138,7 @@ def test_a_grammar_allows_what_enumeration_does_and_the_search_finds_the_best_of
         assert path.score == pytest.approx(max(truth.values()), abs=1e-3) == max(found.values())
         assert truth[tuple(one.word for one in words.spoken(path))] == pytest.approx(path.score, abs=1e-3)
         assert list(found.values()) == sorted(found.values(), reverse=True)
-        exact = Rescoring(list(found), spellings, combination, 0.5, scores).scores - [numbered[one] for one in found]
+        exact = Rescoring(spellings, combination, 0.5, scores).totals(list(found)) - [numbered[one] for one in found]
         assert exact.tolist() == pytest.approx([truth[one] for one in found], abs=1e-3) and exact.min() > -inf
 
 

@@ -110,42 +110,41 @@ class SentenceDecoder:
             if len(found) >= count:
                 break
         if not found:  # In a large grammar, speech that fits nothing may leave no path that is finished.
-            return [self.automaton.completed([one.word for one in self.graph.spoken(search.best_path())][:-1])]
+            sentence = self.automaton.completed([one.word for one in self.graph.spoken(search.best_path())][:-1])
+            return [sentence] if len(sentence) < len(scores) else []
         best = max(found.values())
         return [one for rank, (one, score) in enumerate(found.items()) if rank < count or score > best - _CLOSE]
 
-    def _rescore(self, scorer: str, sentences: list[Sentence], scores: np.ndarray) -> Rescoring:
+    def _rescoring(self, scorer: str, sentences: list[Sentence], scores: np.ndarray) -> Rescoring:
         phonology, words = self._decoder.model(scorer).phonology, sorted(set(chain(*sentences)))
         spellings = phonology.spellings([self._decoder.pronunciations[word] for word in words])
         spellings = spellings._replace(words=np.array(words)[spellings.words])
-        return Rescoring(
-            sentences, spellings, self._decoder.combination(scorer), self._settings[scorer].rule_cost, scores
-        )
+        return Rescoring(spellings, self._decoder.combination(scorer), self._settings[scorer].rule_cost, scores)
 
-    def _joint_scores(self, recording: Recording, sentences: list[Sentence], first: np.ndarray) -> np.ndarray:
-        """Return the mean of all the scorers, by their shares. One that has too few steps for a sentence abstains."""
-        opinions, shares = [first], [self._shares[self.scorer] + 1e-6]
-        for scorer, share in self._shares.items():
-            if scorer != self.scorer and share:
-                own = self._rescore(scorer, sentences, self._scores_of(recording, scorer)).scores
-                if own.min() > -np.inf:
-                    opinions.append(own)
-                    shares.append(share)
-        return np.average(opinions, axis=0, weights=shares)
+    def _rank(self, recording: Recording, sentences: list[Sentence], first: Rescoring) -> Ranking:
+        """If the first scorer is unsure, take the mean of all by their shares. One with too few steps abstains."""
+        if len(sentences) == 1:
+            return _ranked(np.zeros(1))
+        costs = np.array([self.automaton.cost(sentence) for sentence in sentences])
+        opinions, shares = [first.totals(sentences)], [self._shares[self.scorer] + 1e-6]
+        if not self._stage.is_sure(_ranked(opinions[0] - costs)):
+            for scorer in (name for name, share in self._shares.items() if share and name != self.scorer):
+                totals = self._rescoring(scorer, sentences, self._scores_of(recording, scorer)).totals(sentences)
+                if totals.min() > -np.inf:
+                    opinions.append(totals)
+                    shares.append(self._shares[scorer])
+        return _ranked(np.average(opinions, axis=0, weights=shares) - costs)
 
     def decode(self, recording: Recording, count: int) -> Decoded | None:
         """Return `count` sentences or more, if there are so many, or None if the recording is too short for any."""
         scores = self._scores_of(recording, self.scorer)
-        sentences = self._candidates(scores, count)
-        first = self._rescore(self.scorer, sentences, scores)
-        if first.scores.max() == -np.inf:
+        if not (sentences := self._candidates(scores, count)):
             return None
-        costs = np.array([self.automaton.cost(sentence) for sentence in sentences])
-        ranking = _ranked(first.scores - costs)
-        if not self._stage.is_sure(ranking):
-            ranking = _ranked(self._joint_scores(recording, sentences, first.scores) - costs)
-        path = first.stretches(ranking.words[0])
+        first = self._rescoring(self.scorer, sentences, scores)
+        ranking = self._rank(recording, sentences, first)
         best_first = [sentences[place] for place in ranking.words]
+        if not (path := first.stretches(best_first[0])):
+            return None
         return Decoded(best_first, ranking.scores, self._intervals(path, recording.seconds), path, scores)
 
     def _intervals(self, path: Stretches, seconds: float) -> list[Interval]:

@@ -1,5 +1,6 @@
 """Which strings of words may be said, and at what cost: a weighted finite automaton over word numbers."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -25,7 +26,7 @@ def matches(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray
 class Automaton:
     """Arc i reads `words[i]` from state `sources[i]` to `targets[i]`. `starts` gives the first states, with costs.
 
-    Costs are negative log probabilities. Every state lies on a way to FINAL, and no sentence is empty.
+    Costs are negative log probabilities. In a grammar, every state leads to FINAL and no sentence is empty.
     """
 
     sources: np.ndarray
@@ -93,15 +94,18 @@ class Automaton:
 
     def completed(self, words: Sequence[int]) -> Sentence:
         """Return one of the shortest sentences that begin with these words."""
-        endings: dict[int, Sentence] = dict.fromkeys(self.states_after(words), ())
-        for state in (waiting := list(endings)):
-            if FINAL in endings:
-                break
-            for word, target, _ in self._arcs(state, 0, _KEYS_A_STATE):
-                if target not in endings:
-                    endings[target] = (*endings[state], word)
+        came_by: dict[int, tuple[int, int] | None] = dict.fromkeys(self.states_after(words))
+        waiting = deque(came_by)
+        while FINAL not in came_by:
+            for word, target, _ in self._arcs(state := waiting.popleft(), 0, _KEYS_A_STATE):
+                if target not in came_by:
+                    came_by[target] = state, word
                     waiting.append(target)
-        return (*words, *endings[FINAL])
+        backwards, step = [], came_by[FINAL]
+        while step:
+            backwards.append(step[1])
+            step = came_by[step[0]]
+        return (*words, *reversed(backwards))
 
     def cost(self, sentence: Sequence[int]) -> float:
         """Return a sentence's cost, which is infinite if it may not be said."""

@@ -13,6 +13,7 @@ from afr.search.graph import Passages, Search
 from afr.search.scorer import ViewCombination
 
 _RESCORING_BEAMS = (80.0, 300.0, np.inf)  # The next is tried if one loses a sentence.
+_STEPS_AT_A_TIME = 50  # so that the passages of many long sentences, which are not needed, take little memory
 
 
 def best_sentences(graph: GrammarGraph, passages: Passages, steps: int, count: int) -> dict[Sentence, float]:
@@ -55,17 +56,16 @@ class Stretches(NamedTuple):
     scores: np.ndarray
 
 
-class Rescoring:
-    """The best path of each of a few sentences through (steps, columns) scores. One that is too long scores -inf."""
+class Rescoring(NamedTuple):
+    """Finds the best paths of given sentences through (steps, columns) `scores`."""
 
-    def __init__(
-        self,
-        sentences: Sequence[Sentence],
-        spellings: Spellings,
-        combination: ViewCombination,
-        rule_cost: float,
-        scores: np.ndarray,
-    ) -> None:
+    spellings: Spellings
+    combination: ViewCombination
+    rule_cost: float
+    scores: np.ndarray
+
+    def _graph(self, sentences: Sequence[Sentence]) -> tuple[GrammarGraph, np.ndarray]:
+        """Return a tree of the sentences, and its state for the pause after each."""
         state_after: dict[tuple[int, int], int] = {}
         last_states = []
         for sentence in sentences:
@@ -74,23 +74,29 @@ class Rescoring:
                 state = state_after.setdefault((state, word), len(state_after) + 2)
             last_states.append(state)
         automaton = Automaton.of_arcs([(*step, target, 0.0) for step, target in state_after.items()], {1: 0.0})
-        self._graph = GrammarGraph(automaton, spellings, combination, rule_cost)
-        self._last_pauses = self._graph.pauses[last_states]
-        for beam in _RESCORING_BEAMS:
-            self._search = Search(self._graph.graph, beam)
-            self._passages = self._search.advance(scores)
-            self.scores = self._search.scores_in(self._last_pauses)
-            if self.scores.min() > -np.inf:
-                break
+        graph = GrammarGraph(automaton, self.spellings, self.combination, self.rule_cost)
+        return graph, graph.pauses[last_states]
 
-    def stretches(self, place: int) -> Stretches:
-        """Return the path of the sentence in this place."""
-        path = self._search.best_path(np.arange(len(self._graph.is_final)) == self._last_pauses[place])
-        exits, _, ends, scores, _ = self._passages
+    def totals(self, sentences: Sequence[Sentence]) -> np.ndarray:
+        """Return each sentence's score, which is -inf if it needs more steps than there are."""
+        graph, last_pauses = self._graph(sentences)
+        for beam in _RESCORING_BEAMS:
+            search = Search(graph.graph, beam)
+            for first in range(0, len(self.scores), _STEPS_AT_A_TIME):
+                search.advance(self.scores[first : first + _STEPS_AT_A_TIME])
+            if (totals := search.scores_in(last_pauses)).min() > -np.inf:
+                break
+        return totals
+
+    def stretches(self, sentence: Sentence) -> Stretches | None:
+        """Return a sentence's path, or None if it needs more steps than there are."""
+        graph, [last_pause] = self._graph([sentence])
+        search = Search(graph.graph)
+        exits, _, ends, scores, _ = search.advance(self.scores)
+        path = search.best_path(np.arange(len(graph.is_final)) == last_pause)
+        if path.state != last_pause:
+            return None
         firsts, lasts = (np.searchsorted(ends, path.frames, side) for side in ("left", "right"))
         totals = [scores[a:b][exits[a:b] == mark][0] for mark, a, b in zip(path.marks, firsts, lasts)]
-        return Stretches(
-            np.append(self._graph.words[path.marks], PAUSE),
-            np.append(path.frames, self._search.frames),
-            np.append(totals, path.score),
-        )
+        words = np.append(graph.words[path.marks], PAUSE)
+        return Stretches(words, np.append(path.frames, len(self.scores)), np.append(totals, path.score))
