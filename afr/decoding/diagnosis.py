@@ -22,7 +22,7 @@ class Verdict(NamedTuple):
 
 
 def weighed(measures: Measures, weights: dict[str, float]) -> np.ndarray:
-    return np.asarray(sum(weight * measures[name] for name, weight in weights.items() if name in measures))
+    return np.asarray(sum(weight * measures[name] for name, weight in weights.items()))
 
 
 def best_rivals(findings: Findings, which: dict[str, float]) -> tuple[np.ndarray, Measures]:
@@ -49,7 +49,7 @@ class Calibration:
     def judge(self, findings: Findings) -> tuple[np.ndarray, np.ndarray]:
         """Return each phone's score, and its likeliest rival."""
         best, measures = best_rivals(findings, self.which)
-        return 1 / (1 + np.exp(weighed(measures | {"odds": measures["log_odds"]}, self.whether))), best
+        return 1 / (1 + np.exp(weighed(measures, self.whether))), best
 
 
 @dataclass(frozen=True)
