@@ -36,6 +36,12 @@ def _holds(condition: Condition, names: frozenset[str]) -> bool:
     return not any(map(names.isdisjoint, condition))
 
 
+@lru_cache(4096)
+def _with(names: frozenset[str], *more: str) -> frozenset[str]:
+    """Equal sets are shared: one for each phone of an hour would outweigh the alignment."""
+    return names.union(more)
+
+
 @cache
 def _content() -> dict[str, Any]:
     return yaml.load((DATA / "variation.yaml").read_text("utf-8"), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
@@ -183,7 +189,7 @@ class Phones:
         def neighbour(own: int, other: int, edge: str) -> frozenset[str]:
             if edge == PAUSE:
                 return _SILENT
-            return names[other] | {edge, "same" if numbers[other] == numbers[own] else ""}
+            return _with(names[other], edge, "same" if numbers[other] == numbers[own] else "")
 
         return [
             Place(number, names[at], neighbour(at, at - 1, edges[at]), neighbour(at, at + 1, edges[at + 1]), listed[at])
@@ -193,7 +199,7 @@ class Phones:
     def _names(self, label: str, is_weak: bool) -> frozenset[str]:
         phone = self.phones[self.number_of[label]]
         is_unstressed = is_weak or label.endswith("0") or label in _WEAK_VOWELS
-        return phone.names | {"unstressed"} if phone.is_vowel and is_unstressed else phone.names
+        return _with(phone.names, "unstressed") if phone.is_vowel and is_unstressed else phone.names
 
     def possible_readings(self, places: Sequence[Place]) -> np.ndarray:
         """Return (places, readings). A stop may share its closure or its release with a neighbour."""
