@@ -110,6 +110,8 @@ def test_a_sentence_has_only_its_changed_sounds_flagged_however_it_is_cut_into_b
         ("dogs", 3, "S", True),
         ("peas", 2, "S", False),
         ("zip", 0, "S", False),
+        ("stop", 1, "D", True),
+        ("this top", 3, "D", False),
         ("taught", 1, "AA", True),
         ("for", 1, "AH", False),
         ("for me", 1, "AH", True),

@@ -112,7 +112,9 @@ class Phones:
     `readings` lists each phone's strings of units, and `owners` says whose each is.
     """
 
-    def __init__(self, phonology: Phonology, trained: Sequence[str], common: Sequence[str], labels: Iterable[str]):
+    def __init__(
+        self, phonology: Phonology, trained: Sequence[str], common: Sequence[str], labels: Iterable[str]
+    ) -> None:
         self._phonology, self.is_english = phonology, list(common) == english_phones()
         self.phones: list[Phone] = []
         self._numbers: dict[Units, int] = {}
@@ -135,7 +137,9 @@ class Phones:
     def _is_own(self, label: str) -> bool:
         """Tell whether a label is in the table's or CMUdict's alphabet, and not in IPA."""
         table = self._phonology.table
-        return label.isascii() and label.isupper() if table.names_are_ipa else bool(table.find_phone(label))
+        if table.names_are_ipa:
+            return label.isascii() and label.isupper()
+        return bool(table.find_phone(label)) or table.plain_symbol(label).lower() in table.dictionary
 
     def _add(self, label: str) -> int:
         """Return the number of the phone that sounds as a label does, which is new if there is none."""
@@ -150,14 +154,14 @@ class Phones:
         units = [unit for unit in readings[0] if unit not in self._phonology.closures] or readings[0]
         vowels = [unit for unit in units if unit in self._phonology.vowels]
         main = self._phonology.units[vowels[0] if vowels else units[-1]]
-        symbols = [ipa_of(table, self._phonology.units[unit]) for unit in (*vowels[:1], units[-1], *readings[0])]
+        symbol = ipa_of(table, main)
         unknown = alphabet().changed(alphabet().unmarked, [] if vowels else ["approximant"])
-        sound = ipa.sounds_of(symbols[0])[0] if symbols[0] else unknown
-        values = dict(reported_values(sound)) if symbols[0] else {}
+        sound = ipa.sounds_of(symbol)[0] if symbol else unknown
+        values = dict(reported_values(sound)) if symbol else {}
         values |= {feature: own[value] for (feature, own), value in zip(table.features.items(), table.rows[main])}
         if vowels and len(units) > 1:
             values["manner"] = "diphthong"
-        if any("ː" in symbol for symbol in symbols):
+        if any("ː" in self._phonology.units[unit] for unit in readings[0]):
             values["length"] = "long"
         in_ipa = "".join(ipa_of(table, self._phonology.units[unit]) for unit in units).replace(ipa.TIE, "")
         return Phone(name, in_ipa or name, readings, sound, values)
@@ -182,7 +186,7 @@ class Phones:
             is_joined = not word.after_pause or (following is not None and not following.after_pause)
             is_weak = self.is_english and is_joined and word.text in _weak_words()
             names += [self._names(label, is_weak) for label in word.labels]
-            edges += [PAUSE if word.after_pause else EDGE, *[""] * (len(word.labels) - 1)]
+            edges += [PAUSE if word.after_pause else EDGE, *["inner"] * (len(word.labels) - 1)]
             listed += self._listed(word.labels, word.pronunciations)
         edges = [PAUSE, *edges[1:], PAUSE]
 
@@ -264,6 +268,8 @@ class Phones:
         one, other = self.phones[written], self.phones[heard]
         differing = [name for name, value in one.values.items() if other.values.get(name, value) != value]
         named = (*_MAIN_FEATURES, *(_VOWEL_FEATURES if one.is_vowel and other.is_vowel else ()))
+        if {one.values.get("manner"), other.values.get("manner")} == {"vowel", "schwa"}:  # AH may be either.
+            named = tuple(name for name in named if name != "manner")
         return tuple([name for name in named if name in differing] or differing or ["phone"])
 
     def spelled(self, heard: int, word: Sequence[str], replaced: str = "") -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,16 +34,16 @@ class Change(NamedTuple):
     said: str
 
 
-def _diagnose(audio: str, text: str, system: System, **options: object) -> Answer:
+def _diagnose(audio: str, text: str, system: System, **options: Any) -> Answer:
     """Return each phone's word, score, what was heard and whether it is flagged."""
     try:
-        found = afr.align(audio, text, model=system.source, **options)  # type: ignore[arg-type]
+        found = afr.align(audio, text, model=system.source, **options)
     except afr.InputError as error:
         return {"refused": str(error)}
     return {"details": [(one.word, one.score, one.heard, bool(one.differs)) for one in found.details]}
 
 
-def _question(utterance: Utterance, text: str, change: Change | None = None, **options: object) -> Question:
+def _question(utterance: Utterance, text: str, change: Change | None = None, **options: Any) -> Question:
     return Question(utterance, partial(_diagnose, utterance.source, text, **options), change)
 
 

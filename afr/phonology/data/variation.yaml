@@ -10,9 +10,9 @@ weak_words: a am an and are as at be been but by can could did do does for from 
   what when will with would you your
 
 # "A -> B / LEFT _ RIGHT" accepts B where A is written; 0 is nothing. A condition's words must all hold, and `a|b` is
-# either. A word is a phone, a value in ipa/sounds.yaml, or one of these: `#`, across the word's edge; `pause`;
-# `speech`, which is no pause; `unstressed`; `same`, the written phone again; and `alike`, which has the place of the
-# sound on the right.
+# either. A word is a phone, a value in ipa/sounds.yaml, or one of these: `#`, across the word's edge; `inner`, within
+# the word; `pause`; `speech`, which is no pause; `unstressed`; `same`, the written phone again; and `alike`, which has
+# the place of the sound on the right.
 any_language:
   - "nasal -> nasal alike / _ burst|affricate|fricative"
   - "speech -> 0 / same _"
@@ -28,9 +28,9 @@ english:
   - "T -> D / vowel|R _ unstressed"
   - "T -> D / vowel|R _ # vowel"
   - "T -> 0 / N _ unstressed"
-  - "P -> B / S _"
-  - "T -> D / S _"
-  - "K -> G / S _"
+  - "P -> B / inner S _"
+  - "T -> D / inner S _"
+  - "K -> G / inner S _"
   - "T -> CH / _ R|Y"
   - "D -> JH / _ R|Y"
   - "S -> SH / _ SH|Y|CH"
