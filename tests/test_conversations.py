@@ -97,6 +97,8 @@ def test_each_speakers_channel_is_found_whatever_its_gain(lines):
     crossed = np.float32([[0.1, 1], [0.05, 0.005]]) @ sides
     found = converse(crossed, turns)
     assert [one.channel for one in found.turns] == [2, 1, 2, 1] and words_in_place(found, words) > 0.75
+    apart, in_turn, _ = talk(lines[:2], gap=0.3)
+    assert [one.channel for one in converse(np.float32([[1, 0.2], [0.2, 1]]) @ apart, in_turn).turns] == [1, 2]
     assert {one.channel for one in converse(crossed, turns[:2], channel=1).turns} == {1}
     assert {one.channel for one in converse(np.stack([sides.sum(axis=0)] * 2), turns[:2]).turns} == {None}
     with pytest.raises(afr.InputError, match="channel"):

@@ -13,12 +13,12 @@ _RANGE = 1e-5  # of power: what lies 50 dB below the loudest channel's mean is a
 _CLEAR_LEAD, _ALIKE = 6.0, 2.0  # dB
 _ABOVE_LEAK = 3.0  # times its power
 _FAINT_EDGE = 8  # frames beside a speaker's own sound, which may hold a consonant below the crosstalk
-_LEAST_FRAMES, _LONG_TURN = 30, 150
-_AGREEMENT, _MOST_DISSENT = 0.6, 0.1  # shares of a speaker's time
+_LEAST_FRAMES = 30
+_OFF = 50  # frames by which a turn's times may be wrong
 
 
 class Verdict(NamedTuple):
-    """`channel` counts from 0, and is None for the mix. If the levels are not `sure`, only the words can tell."""
+    """`channel` counts from 0, and is None for the mix. If the levels are not `sure`, the words may overrule it."""
 
     channel: int | None
     sure: bool
@@ -42,22 +42,32 @@ def marked(spans: Sequence[Span], frames: int) -> np.ndarray:
 
 def own_channel(powers: np.ndarray, turns: Sequence[Span], others: Sequence[Span]) -> Verdict:
     """Choose the channel that rises most when a speaker talks alone, which does not depend on the channels' gains."""
-    talking, alone = marked(turns, powers.shape[1]), ~marked(others, powers.shape[1])
-    if not talking.any() or _are_alike(powers[:, talking]):
+    if _are_alike(powers):
         return Verdict(None, True)
-    if (~talking).sum() < _LEAST_FRAMES or (talking & alone).sum() < _LEAST_FRAMES:
-        return Verdict(None, False)
-    at_rest, (votes, long_votes) = powers[:, ~talking].mean(axis=1), np.zeros((2, len(powers)))
-    for first, end in np.clip(turns, 0, None):
-        if (solo := powers[:, first:end][:, alone[first:end]]).size:
-            rises = 10 * np.log10(solo.mean(axis=1) / at_rest)
-            if np.ptp(rises) > _CLEAR_LEAD and rises.max() > 0:
-                votes[rises.argmax()] += solo.shape[1]
-                long_votes[rises.argmax()] += solo.shape[1] * (solo.shape[1] >= _LONG_TURN)
-    best, time = int(votes.argmax()), (talking & alone).sum()
-    if long_votes.sum() - long_votes[best] > _MOST_DISSENT * time:  # One tier holds several people.
-        return Verdict(None, True)
-    return Verdict(best, True) if votes[best] > _AGREEMENT * time else Verdict(None, False)
+    for doubt in (_OFF, 0):  # First the frames that are the speaker's however wrong the times are.
+        alone = marked(_widened(turns, -doubt), powers.shape[1]) & ~marked(_widened(others, doubt), powers.shape[1])
+        at_rest = ~marked(_widened(turns, doubt), powers.shape[1])
+        if min(alone.sum(), at_rest.sum()) < _LEAST_FRAMES:
+            continue
+        resting = powers[:, at_rest].mean(axis=1)
+        rises = _rises(powers[:, alone], resting)
+        best = int(rises.argmax())
+        # A lone tier may hold several people.
+        in_turns = (powers[:, first:end] for first, end in np.clip(turns, 0, None) if not others)
+        if any((own := _rises(one, resting)).max() > own[best] + _CLEAR_LEAD for one in in_turns if one.size):
+            return Verdict(None, True)
+        if rises[best] > 0 and np.ptp(rises) > _CLEAR_LEAD:
+            return Verdict(best, sure=bool(doubt))
+    return Verdict(None, False)
+
+
+def _widened(spans: Sequence[Span], frames: int) -> list[Span]:
+    return [(first - frames, end + frames) for first, end in spans]
+
+
+def _rises(talking: np.ndarray, resting: np.ndarray) -> np.ndarray:
+    """Return by how many dB each channel's mean power in some frames exceeds that at rest."""
+    return 10 * np.log10(talking.mean(axis=1) / resting)
 
 
 def only_crosstalk(powers: np.ndarray, channel: int, turns: Sequence[Span]) -> np.ndarray:
@@ -74,6 +84,6 @@ def only_crosstalk(powers: np.ndarray, channel: int, turns: Sequence[Span]) -> n
 
 def _are_alike(powers: np.ndarray) -> bool:
     """Tell whether the channels' levels move together wherever there is sound."""
-    total = powers.sum(axis=0)
-    levels = 10 * np.log10(powers[:, total >= np.median(total)])
+    loud = (powers >= np.quantile(powers, 0.7, axis=1, keepdims=True)).any(axis=0)
+    levels = 10 * np.log10(powers[:, loud])
     return bool((levels - levels[0]).std(axis=1).max() < _ALIKE)

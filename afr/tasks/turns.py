@@ -38,8 +38,8 @@ from afr.tasks.conversation import AlignedTurn, Conversation
 from afr.tasks.evidence import Evidence, Instruments, hear
 from afr.tasks.passages import Line, Passage, by_line, overlapping, passages_of, shifted, unheard_doubt
 
-_TRIAL_TURNS, _TRIAL_FRAMES = 3, 1000  # so many turns, of about this length, are tried on each channel
-_BETTER_THAN_MIX = 0.85  # of its misfit: a lone tier may hold several people
+_TRIAL_FRAMES = 1000  # Turns of about this length are tried on each channel, up to twice as much in all.
+_CLEARLY_BETTER = 0.85  # of a misfit
 _LEAST_OVERLAP = 0.08  # seconds
 
 
@@ -127,16 +127,16 @@ class _Channels:
         for lane in wanted:
             own, others = ([line for line in lines if (line.lane == lane) == is_own] for is_own in (True, False))
             channel, sure = own_channel(self._powers, [line.hint for line in own], [line.hint for line in others])
-            found[lane] = (
-                (None if channel is None else channel + 1)
-                if sure
-                else self._best_fit(own, 1 if others else _BETTER_THAN_MIX)
-            )
+            likeliest = 0 if channel is None else channel + 1
+            found[lane] = (likeliest if sure else self._best_fit(own, likeliest)) or None
         return found
 
-    def _best_fit(self, lines: Sequence[Line], share: float) -> int | None:
-        """Return the channel on which a speaker's words fit best, if their misfit is under a share of the mix's."""
-        tried = sorted(lines, key=lambda line: abs(line.hint[1] - line.hint[0] - _TRIAL_FRAMES))[:_TRIAL_TURNS]
+    def _best_fit(self, lines: Sequence[Line], likeliest: int) -> int:
+        """Return the `likeliest` channel, unless a speaker's words fit another clearly better. Here 0 is the mix."""
+        tried: list[Line] = []
+        for line in sorted(lines, key=lambda line: abs(line.hint[1] - line.hint[0] - _TRIAL_FRAMES)):
+            if sum(one.hint[1] - one.hint[0] + 2 * MARGIN for one in tried) < 2 * _TRIAL_FRAMES:
+                tried.append(line)
         misfits = np.zeros(len(self._samples) + 1)
         for passage in passages_of(tried, self.frames):
             for channel in range(len(misfits)):
@@ -144,7 +144,7 @@ class _Channels:
                 path = _rough_path(passage, evidence, np.zeros(len(evidence.scores), np.bool_))
                 unheard = script.unheard({one.word for one in path})
                 misfits[channel] += misfit(path, evidence.scores, [script.pronunciations[word] for word in unheard])
-        return int(misfits.argmin()) if misfits.min() < share * misfits[0] else None
+        return int(misfits.argmin()) if misfits.min() < _CLEARLY_BETTER * misfits[likeliest] else likeliest
 
 
 def _rough_path(passage: Passage, evidence: Evidence, shared: np.ndarray) -> list[Aligned]:
