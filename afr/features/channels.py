@@ -44,18 +44,15 @@ def own_channel(powers: np.ndarray, turns: Sequence[Span], others: Sequence[Span
     """Choose the channel that rises most when a speaker talks alone, which does not depend on the channels' gains."""
     if _are_alike(powers):
         return Verdict(None, True)
+    if not others:  # A lone tier may hold several people.
+        return Verdict(None, False)
     for doubt in (_OFF, 0):  # First the frames that are the speaker's however wrong the times are.
         alone = marked(_widened(turns, -doubt), powers.shape[1]) & ~marked(_widened(others, doubt), powers.shape[1])
         at_rest = ~marked(_widened(turns, doubt), powers.shape[1])
         if min(alone.sum(), at_rest.sum()) < _LEAST_FRAMES:
             continue
-        resting = powers[:, at_rest].mean(axis=1)
-        rises = _rises(powers[:, alone], resting)
+        rises = 10 * np.log10(powers[:, alone].mean(axis=1) / powers[:, at_rest].mean(axis=1))
         best = int(rises.argmax())
-        # A lone tier may hold several people.
-        in_turns = (powers[:, first:end] for first, end in np.clip(turns, 0, None) if not others)
-        if any((own := _rises(one, resting)).max() > own[best] + _CLEAR_LEAD for one in in_turns if one.size):
-            return Verdict(None, True)
         if rises[best] > 0 and np.ptp(rises) > _CLEAR_LEAD:
             return Verdict(best, sure=bool(doubt))
     return Verdict(None, False)
@@ -65,11 +62,6 @@ def _widened(spans: Sequence[Span], frames: int) -> list[Span]:
     return [(first - frames, end + frames) for first, end in spans]
 
 
-def _rises(talking: np.ndarray, resting: np.ndarray) -> np.ndarray:
-    """Return by how many dB each channel's mean power in some frames exceeds that at rest."""
-    return 10 * np.log10(talking.mean(axis=1) / resting)
-
-
 def only_crosstalk(powers: np.ndarray, channel: int, turns: Sequence[Span]) -> np.ndarray:
     """Return the frames in and around which a channel holds only what leaks into it. `turns` are its speakers'."""
     own, at_rest = powers[channel], ~marked(turns, powers.shape[1])
@@ -77,7 +69,7 @@ def only_crosstalk(powers: np.ndarray, channel: int, turns: Sequence[Span]) -> n
     for other in np.delete(powers, channel, axis=0):
         if (loud := at_rest & (other >= np.quantile(other, 0.8))).sum() >= _LEAST_FRAMES:
             leak += np.median(own[loud] / other[loud]) * nearby_maximum(other, 1)
-    if np.median(leak[~at_rest] / own[~at_rest]) > 1 / _ABOVE_LEAK:  # The channels are not far enough apart to tell.
+    if at_rest.all() or np.median(leak[~at_rest] / own[~at_rest]) > 1 / _ABOVE_LEAK:  # too close to tell apart
         return np.zeros(len(own), np.bool_)
     return ~nearby_maximum(own > _ABOVE_LEAK * (leak + np.quantile(own, 0.05)), _FAINT_EDGE)
 

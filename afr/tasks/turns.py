@@ -200,7 +200,7 @@ def _align_lines(
         for stretch, first, end in overlapping(passages, ((one.first, one.end) for one in passages)):
             numbers = (line.number for passage in stretch for line in passage.lines)
             evidence = channels.hear(channel, first, end)
-            evidence.scores[leaks[(first <= leaks) & (leaks < end)] - first, :STATES] = 0  # a pause
+            evidence.scores[leaks[slice(*np.searchsorted(leaks, (first, end)))] - first, :STATES] = 0  # a pause
             shares = _align_stretch(stretch, evidence, shared_by, boundaries)
             for number, (place, share) in zip(numbers, shares, strict=True):
                 yield number, shifted(share, stretch[place].first * FRAME_SHIFT, channels.duration)
