@@ -198,7 +198,7 @@ def test_french_words_are_found_where_they_were_put(espeak, tmp_path):
     write_wav(tmp_path / "a.wav", np.concatenate(pieces), 16000)
     options = ["--model", "english", "--language", "fr", "--out", tmp_path, "--text", " ".join(words)]
     assert "guessed" not in run("afr", "align", tmp_path / "a.wav", *options).stderr
-    found, phones = (tier.items for tier in read_textgrid(tmp_path / "a.TextGrid"))
+    found, phones, *_ = (tier.items for tier in read_textgrid(tmp_path / "a.TextGrid"))
     assert [word.label for word in found] == [word.lower() for word in words]
     assert [word.start for word in found] == pytest.approx([start + 0.25 for start in starts[:-1]], abs=0.1)
     assert [phone.label for phone in phones[:5]] == ["b", "ɔ̃", "ʒ", "u", "ʁ"]

@@ -141,7 +141,7 @@ class Results:
 def _command_by_tiers(path: Path) -> str | None:
     if path.suffix != ".TextGrid":
         return None
-    return "align" if [tier.name for tier in read_textgrid(path)] == ["words", "phones"] else "analyze"
+    return "align" if [tier.name for tier in read_textgrid(path)[:2]] == ["words", "phones"] else "analyze"
 
 
 @contextmanager

@@ -53,8 +53,9 @@ def draw_alignment(
     firsts, heights = np.arange(start, max(end - 0.02, start + 0.01), _STRIP), [4.5, *[1.2] * len(tiers), 0.7]
     width = min(end - start, _STRIP)
     figure = Figure((max(2 + 3.2 * width, 8), 0.5 + len(firsts) * (0.45 + 0.36 * sum(heights))), layout="constrained")
-    for first, cell in zip(firsts, figure.add_gridspec(len(firsts))):
-        last = min(first + _STRIP, end)
+    strips = figure.add_gridspec(len(firsts))
+    for number, first in enumerate(firsts):
+        cell, last = strips[number], min(first + _STRIP, end)
         spectrogram, *below = cell.subgridspec(len(heights), 1, hspace=0, height_ratios=heights).subplots(sharex=True)
         _draw_spectrogram(spectrogram, samples, first, last)
         for label, colour in _LANDMARK_COLOURS.items():

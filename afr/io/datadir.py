@@ -115,8 +115,8 @@ def _segment(path: Path, key: str, value: str) -> tuple[str, Seconds, Seconds | 
     try:
         recording, start_text, end_text, *rest = value.split()
         start, end = float(start_text), float(end_text)
-        [channel] = [1 + int(_SIDES.get(field.upper(), field)) for field in rest] or [None]
-        if channel is not None and channel < 1:
+        channel = 1 + int(_SIDES.get(rest[0].upper(), rest[0])) if rest else None
+        if len(rest) > 1 or (channel is not None and channel < 1):
             raise ValueError
     except ValueError:
         raise InputError(

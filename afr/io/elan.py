@@ -72,7 +72,7 @@ def _intervals(annotations: Sequence[Any], origin: int) -> Iterator[Interval]:
         parts = [one for _, one in group]
         if start is not None and (end := parts[-1].end_time) is not None:
             edges = [(origin + start + (end - start) * n // len(parts)) / 1000 for n in range(len(parts) + 1)]
-            yield from (Interval(*edges[n : n + 2], one.value) for n, one in enumerate(parts) if one.value.strip())
+            yield from (Interval(edges[n], edges[n + 1], one.value) for n, one in enumerate(parts) if one.value.strip())
 
 
 def write_elan(path: Path, tiers: Sequence[Tier], recording: Path | None, base: Path | None = None) -> None:

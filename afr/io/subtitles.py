@@ -26,11 +26,12 @@ def read_subtitles(path: Path) -> Annotation:
     # Each format has its own decimal mark, which people mix up.
     text = _TIMES.sub(lambda line: re.sub(r"(?<=:\d\d)[.,]", "." if is_vtt else ",", line[0]), text)
     try:
-        cues = webvtt.from_string(text, format="vtt" if is_vtt else "srt")
+        found = webvtt.from_string(text, format="vtt" if is_vtt else "srt")
     except webvtt.WebVTTError as error:
         raise InputError(f"{path}: not readable as subtitles ({error}); export them again") from None
-    if lost := [issue for issue in cues.parse_issues if "-->" in "".join(issue.lines)]:
+    if lost := [issue for issue in found.parse_issues if "-->" in "".join(issue.lines)]:
         raise InputError(f"{path}:{lost[0].line}: a cue's times cannot be read; write them as 00:00:01.000 --> ...")
+    cues = found.captions
     texts = [_STYLE.sub("", cue.raw_text).strip() for cue in cues]
     if _WORD_TIME.search(text):  # Automatic captions scroll, so that a cue starts with the line before.
         texts = [own.removeprefix(_repeated_line(last, own)) for last, own in pairwise(["", *texts])]

@@ -86,8 +86,10 @@ def find_tier(tiers: Sequence[Tier], name: str, path: Path) -> Tier:
 def without_overlaps(tier: Tier) -> list[Tier]:
     """Return a tier as Praat and ELAN can hold it: intervals that overlap others go to `NAME (2)` and so on."""
     if tier.points:
-        times = accumulate((item.end for item in sorted(tier.items)), lambda last, time: max(time, last + _POINT_GAP))
-        points = [Interval(*[round(time, 9)] * 2, item.label) for time, item in zip(times, sorted(tier.items))]
+        times = accumulate(
+            (item.end for item in sorted(tier.items)), lambda last, time: max(time, round(last + _POINT_GAP, 9))
+        )
+        points = [Interval(time, time, item.label) for time, item in zip(times, sorted(tier.items))]
         return [replace(tier, items=points)]
     layers: list[list[Interval]] = [[]]
     for start, end, label in sorted(tier.items, key=lambda item: item.start):

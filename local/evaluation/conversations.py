@@ -62,7 +62,7 @@ def join(
         turns.append(Turn("AB"[side], utterance.text or "", first / RATE + shift, ends[side] / RATE + shift))
         starts.append(first / RATE)
     mixing = [[1, _CROSSTALK], [_CROSSTALK, 1]] if condition.channels == 2 else [[1, 1]]
-    return np.float32(mixing) @ sides[:, : max(ends) + RATE // 2], turns, starts
+    return np.array(mixing, np.float32) @ sides[:, : max(ends) + RATE // 2], turns, starts
 
 
 def _alone(model: Model, utterance: Utterance) -> list[Interval]:
@@ -75,8 +75,8 @@ def _alone(model: Model, utterance: Utterance) -> list[Interval]:
 def _errors(found: Sequence[Interval], wanted: Sequence[Interval], offset: float) -> np.ndarray:
     """Return how far each wanted word's start and end are off; infinitely far if it is missing."""
     errors = np.full((len(wanted), 2), np.inf)
-    labels = ([word.label.lower() for word in words] for words in (found, wanted))
-    for ours, theirs, size in SequenceMatcher(None, *labels, autojunk=False).get_matching_blocks():
+    said, written = ([word.label.lower() for word in words] for words in (found, wanted))
+    for ours, theirs, size in SequenceMatcher(None, said, written, autojunk=False).get_matching_blocks():
         for step in range(size):
             errors[theirs + step] = np.subtract(found[ours + step][:2], wanted[theirs + step][:2]) - offset
     return np.abs(errors)
