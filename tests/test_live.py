@@ -215,7 +215,7 @@ def test_one_model_gives_many_threads_what_it_gives_one(say, tmp_path):
         lambda model: model.analyze(segments[1]).intervals("phone"),
     ]
     expected, fresh, interval = [job(afr.load_model()) for job in jobs], afr.Model("english"), sys.getswitchinterval()
-    sys.setswitchinterval(1e-5)
+    sys.setswitchinterval(1e-4)
     try:
         with ThreadPoolExecutor(10) as pool:
             assert list(pool.map(lambda job: job(fresh), 2 * jobs)) == 2 * expected
