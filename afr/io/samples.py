@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from itertools import chain
-from typing import Literal
+from typing import Literal, TypeGuard
 
 import av
 import numpy as np
@@ -28,7 +28,7 @@ def to_float(samples: np.ndarray, full_scale: float = 2**15) -> np.ndarray:
     return converted
 
 
-def is_bytes(audio: object) -> bool:
+def is_bytes(audio: object) -> TypeGuard[bytes]:
     """A view of wider numbers is an array."""
     return isinstance(audio, bytes | bytearray) or (isinstance(audio, memoryview) and audio.itemsize == 1)
 

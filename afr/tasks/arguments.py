@@ -103,11 +103,13 @@ def as_channel(channel: object) -> Channel:
         return None
     if isinstance(channel, str) and channel == "mix":
         return "mix"
-    if isinstance(channel, bool) or not isinstance(channel, Integral) or not 1 <= int(channel) <= MOST_CHANNELS:
-        raise InputError(
-            f"channel: expected 'mix' or a number from 1 to {MOST_CHANNELS}, found {reprlib.repr(channel)}"
-        )
-    return int(channel)
+    return as_channel_count(channel, "channel: expected 'mix' or")
+
+
+def as_channel_count(count: object, complaint: str = "channels: expected") -> int:
+    if isinstance(count, bool) or not isinstance(count, Integral) or not 1 <= int(count) <= MOST_CHANNELS:
+        raise InputError(f"{complaint} a number from 1 to {MOST_CHANNELS}, found {reprlib.repr(count)}")
+    return int(count)
 
 
 def _named_content(audio: Any) -> tuple[str, bytes]:

@@ -1,15 +1,14 @@
 """Live audio: a `Stream` hands its samples to whatever listens, and gathers the results."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from afr.errors import InputError
 from afr.io.pieces import LiveInput, Piece, PieceReader
-from afr.io.samples import MOST_CHANNELS, Channel
-from afr.tasks.arguments import as_channel, as_rate
+from afr.io.samples import Channel
+from afr.tasks.arguments import as_channel, as_channel_count, as_rate
 
 if TYPE_CHECKING:
     from afr.tasks.listening import Listener
@@ -47,12 +46,10 @@ class Stream:
         channels: int,
         channel: Channel,
     ) -> None:
-        if not isinstance(channels, Integral) or not 1 <= channels <= MOST_CHANNELS:
-            raise InputError(f"channels: expected a number from 1 to {MOST_CHANNELS}, found {channels!r}")
         self.warnings, self._listener = list(dict.fromkeys(warnings)), listener
         consumers: list[Consumer] = [listener, *others] if listener else list(others)
         rate = max(consumer.sample_rate for consumer in consumers)
-        self._input = LiveInput(as_rate(sample_rate), rate, int(channels), as_channel(channel))
+        self._input = LiveInput(as_rate(sample_rate), rate, as_channel_count(channels), as_channel(channel))
         self._consumers = [(consumer, PieceReader(rate, consumer.sample_rate)) for consumer in consumers]
         self._turn, self._held, self._is_finished = round(_TURN * rate), np.zeros(0, np.float32), False
 

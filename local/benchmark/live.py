@@ -19,13 +19,13 @@ from afr.io.datadir import AudioLoader, read_data_dir
 from afr.io.text import write_lines
 from afr.scoring.statistics import edit_counts
 from local.benchmark import sphinx_live
+from local.benchmark.grammars import DIGITS, read_an4_test
 from local.benchmark.measure import Inputs, Row, Timing, time_function
 
 RATE = 16000
 COMMANDS = ["yes", "no", "up", "down", "left", "right", "on", "off", "stop", "go"]
-DIGITS = ["zero", "oh", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 _PIECE = RATE // 50
-_WORDS, _STRINGS = 150, 30
+_WORDS = 150
 _EDGE = 0.05  # seconds kept around the speech of a recording that is cut
 
 
@@ -79,7 +79,7 @@ def scene(clips: Sequence[Clip], setting: Setting, noise: np.ndarray) -> tuple[n
     if setting.noise is not None:
         stream += np.resize(noise, len(stream)) * np.float32(0.05 * 10 ** (-setting.noise / 20) / noise.std())
     stream = (np.rint(stream * 32768).clip(-32768, 32767) / 32768).astype(np.float32)
-    return stream, [Clip(stream[place], *rest) for place, *rest in places]
+    return stream, [Clip(stream[place], text, start, end) for place, text, start, end in places]
 
 
 def word_errors(clips: Sequence[Clip], heard: Sequence[Heard]) -> float:
@@ -129,21 +129,17 @@ def background(sources: Path) -> np.ndarray:
     return np.concatenate([noise / noise.std() for noise in noises if noise.std() > 1e-3])
 
 
-def commands(prepared: Path, split: str, count: int) -> list[Clip]:
+def commands(prepared: Path) -> list[Clip]:
     load, found = (
         AudioLoader(RATE),
-        [u for u in read_data_dir(prepared / "commands/whole" / split) if u.text in COMMANDS],
+        [u for u in read_data_dir(prepared / "commands/whole/test") if u.text in COMMANDS],
     )
-    return aligned([(load(u), u.text or "") for u in found[:: max(len(found) // count, 1)][:count]])
+    return aligned([(load(u), u.text or "") for u in found[:: max(len(found) // _WORDS, 1)][:_WORDS]])
 
 
-def digit_strings(sources: Path, split: str, count: int) -> list[Clip]:
-    names, lines = (
-        (sources / f"an4/etc/an4_{split}.{kind}").read_text().splitlines() for kind in ("fileids", "transcription")
-    )
-    said = [[word for word in line.lower().split() if word[0] not in "<("] for line in lines]
-    found = [(name, words) for name, words in zip(names, said) if set(words) <= set(DIGITS)][:count]
-    return aligned([(read_audio(sources / f"an4/wav/{name}.wav", RATE), " ".join(words)) for name, words in found])
+def digit_strings(sources: Path) -> list[Clip]:
+    found = [u for u in read_an4_test(sources / "an4") if set((u.text or "").split()) <= set(DIGITS)]
+    return aligned([(read_audio(Path(u.source), RATE), u.text or "") for u in found])
 
 
 def _judged(run: Timing, clips: Sequence[Clip], seconds: float, beside: str = "") -> Timing:
@@ -156,7 +152,7 @@ def _judged(run: Timing, clips: Sequence[Clip], seconds: float, beside: str = ""
 
 
 def rows(inputs: Inputs) -> Iterator[Row]:
-    words, strings = commands(inputs.prepared, "test", _WORDS), digit_strings(inputs.sources, "test", _STRINGS)
+    words, strings = commands(inputs.prepared), digit_strings(inputs.sources)
     audio, grammar, noise = inputs.scratch / "live.wav", inputs.scratch / "live.jsgf", background(inputs.sources)
     quiet, noisy = Setting("in silence", 1.2), Setting("in noise 20 dB below", 1.2, noise=20)
     close = Setting("0.5 s apart, at levels over 30 dB", 0.4, spread=30, is_cut=True)
