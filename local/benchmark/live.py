@@ -130,10 +130,8 @@ def background(sources: Path) -> np.ndarray:
 
 
 def commands(prepared: Path) -> list[Clip]:
-    load, found = (
-        AudioLoader(RATE),
-        [u for u in read_data_dir(prepared / "commands/whole/test") if u.text in COMMANDS],
-    )
+    found = [u for u in read_data_dir(prepared / "commands/whole/test") if u.text in COMMANDS]
+    load = AudioLoader(RATE)
     return aligned([(load(u), u.text or "") for u in found[:: max(len(found) // _WORDS, 1)][:_WORDS]])
 
 
