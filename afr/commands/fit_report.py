@@ -163,10 +163,11 @@ def summarize(reports: Sequence[Report], folder: Path, lexicon: Path | None, sai
     _warn([line for _, line in sorted(doubts, key=lambda doubt: -doubt[0])], "doubt", table)
     done = [report for report in reports if report.words]
     rows, guessed = [row for report in done for row in report.rows], {word for one in done for word in one.guessed}
+    doubted = sum(bool(row.doubts) for report in reports for row in report.rows)
     summary = [
         f"Aligned {_counted(sum(report.words for report in done), 'word')} in {_counted(len(rows), 'utterance')}"
         f" of {_counted(len(done), 'recording')}.",
-        f"{_counted(sum(bool(row.doubts) for row in rows), 'utterance')} with doubts; worst first in {table}.",
+        f"{_counted(doubted, 'utterance')} with doubts; worst first in {table}.",
         *([f"{_counted(len(guessed), 'word')} without a known pronunciation, in {dictionary}."] if guessed else []),
     ]
     if tiers := ", ".join(dict.fromkeys(name for report in reports for name in report.passed_over)):

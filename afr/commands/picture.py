@@ -1,5 +1,6 @@
 """An analysis or an alignment, drawn under its spectrogram."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,7 +16,7 @@ from afr.tasks.analysis import Analysis
 RATE = 16000
 SECONDS = 30
 _WINDOW = 96  # 6 ms: a wideband spectrogram, which shows formants
-_STRIP = 5  # seconds
+_STRIP = 5  # seconds, at the most
 _LANDMARK_COLOURS = {"closure": "#0072b2", "burst": "#d55e00", "voicing on": "#009e73", "voicing off": "#cc79a7"}
 
 
@@ -50,12 +51,12 @@ def draw_alignment(
     start = max(int(min(tier.items[0].start for tier in tiers if tier.items) - 0.2), 0)
     end = min(len(samples) / RATE, start + SECONDS)
     rows = [*tiers, doubts]
-    firsts, heights = np.arange(start, max(end - 0.02, start + 0.01), _STRIP), [4.5, *[1.2] * len(tiers), 0.7]
-    width = min(end - start, _STRIP)
+    firsts, width = np.linspace(start, end, math.ceil((end - start) / _STRIP), endpoint=False, retstep=True)
+    heights = [4.5, *[1.2] * len(tiers), 0.7]
     figure = Figure((max(2 + 3.2 * width, 8), 0.5 + len(firsts) * (0.45 + 0.36 * sum(heights))), layout="constrained")
     strips = figure.add_gridspec(len(firsts))
     for number, first in enumerate(firsts):
-        cell, last = strips[number], min(first + _STRIP, end)
+        cell, last = strips[number], first + width
         spectrogram, *below = cell.subgridspec(len(heights), 1, hspace=0, height_ratios=heights).subplots(sharex=True)
         _draw_spectrogram(spectrogram, samples, first, last)
         for label, colour in _LANDMARK_COLOURS.items():
@@ -67,7 +68,7 @@ def draw_alignment(
             axes.set_ylabel(plain(tier.name), rotation=0, ha="right", va="center", size=8)
         for axes in (spectrogram, *below[:-1]):
             axes.tick_params(axis="x", length=0)
-        spectrogram.set(xlim=(first, first + width), ylim=(0, 8))
+        spectrogram.set(xlim=(first, last), ylim=(0, 8))
     below[-1].set_xlabel("Seconds")
     figure.axes[0].set_title(plain(title), loc="left")
     figure.axes[0].legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=4, frameon=False, fontsize=8, borderpad=0)
