@@ -28,7 +28,7 @@ _FILES = 1000
 _PHONET_SECONDS = 600
 
 
-def _sphinx(job: str, data: Path, lexicon: Lexicon, repeats: int = 1) -> tuple[Timing, dict[str, str]]:
+def run_sphinx(job: str, data: Path, lexicon: Lexicon, repeats: int = 1) -> tuple[Timing, dict[str, str]]:
     lines = (
         f"{word}{f'({number})' * (number > 1)} {' '.join(phones)}"
         for word, own in without_stress(lexicon).items()
@@ -47,13 +47,13 @@ def _phonet(inputs: Inputs, data: Path, labelled: Sequence[Utterance] = ()) -> T
     return replace(run, quality=feature_f1(labelled, json.loads(run.quality)) if labelled else "")
 
 
-def _written(inputs: Inputs, utterances: Sequence[Utterance]) -> Path:
+def written_data(inputs: Inputs, utterances: Sequence[Utterance]) -> Path:
     shutil.rmtree(inputs.scratch / "data", ignore_errors=True)
     write_data_dir(inputs.scratch / "data", utterances)
     return inputs.scratch / "data"
 
 
-def _recognize(data: Path, *options: object, repeats: int = 1) -> tuple[Timing, dict[str, str]]:
+def run_recognize(data: Path, *options: object, repeats: int = 1) -> tuple[Timing, dict[str, str]]:
     run = time_command([*AFR, "recognize", data, *options], repeats=repeats)
     return replace(run, quality=""), {row[0]: row[2] for line in run.quality.splitlines() if (row := line.split("\t"))}
 
@@ -71,15 +71,15 @@ def short_file_rows(inputs: Inputs) -> Iterator[Row]:
     vocabulary, out = read_lexicon(inputs.sets / "vocabulary.txt"), inputs.scratch / "out"
     write_lines(words := inputs.scratch / "words.txt", vocabulary)
     word = read_data_dir(inputs.sets / "test")[0]
-    data, listed = _written(inputs, [word]), f"{len(vocabulary):,} words"
+    data, listed = written_data(inputs, [word]), f"{len(vocabulary):,} words"
     yield Row("`--help`", "command", replace(time_command([*AFR, "--help"], repeats=5), quality=""))
     ours = _write("analyze", data, out, repeats=5)
     yield Row("`analyze` one word", "command", ours, "Phonet", _phonet(inputs, data))
-    ours, theirs = _write("align", data, out, repeats=5), _sphinx("align", data, look_up([word.text or ""]), 5)[0]
+    ours, theirs = _write("align", data, out, repeats=5), run_sphinx("align", data, look_up([word.text or ""]), 5)[0]
     yield Row("`align` one word", "command", ours, PEER, theirs)
-    ours, theirs = _recognize(data, "--words", words, repeats=5)[0], _sphinx("recognize", data, vocabulary, 5)[0]
+    ours, theirs = run_recognize(data, "--words", words, repeats=5)[0], run_sphinx("recognize", data, vocabulary, 5)[0]
     yield Row(f"`recognize` one word among {listed}", "command", ours, PEER, theirs)
-    yield Row("`recognize` one word among the whole dictionary", "command", _recognize(data, repeats=3)[0])
+    yield Row("`recognize` one word among the whole dictionary", "command", run_recognize(data, repeats=3)[0])
     for name, *arguments in (["analyze"], ["align", word.text], ["recognize", words]):
         timing = time_function(warm_call, name, word.source, *arguments)
         yield Row(f"`{name}` one word, after a first call", "API", timing)
@@ -89,7 +89,7 @@ def recognition_rows(inputs: Inputs) -> Iterator[Row]:
     vocabulary, words = read_lexicon(inputs.sets / "vocabulary.txt"), inputs.scratch / "words.txt"
     write_lines(words, vocabulary)
     test, rough = read_data_dir(inputs.sets / "test"), inputs.scratch / "rough"
-    time_command([ROOT / "steps/perturb_data.py", "--rate", RATE, _written(inputs, test[::6]), rough])
+    time_command([ROOT / "steps/perturb_data.py", "--rate", RATE, written_data(inputs, test[::6]), rough])
     rhyme = read_data_dir(inputs.sets / "rhyme") if (inputs.sets / "rhyme").exists() else []
     options = ["--words", words, "--reject", "false"]
     for name, utterances, beside_peer in (  # The peer is slow, so it gets a part of each set.
@@ -100,8 +100,8 @@ def recognition_rows(inputs: Inputs) -> Iterator[Row]:
         ("rhyme words", rhyme[::5], True),
     ):
         if said := {u.key: u.text or "" for u in utterances}:
-            data = _written(inputs, utterances)
-            runs = _recognize(data, *options, "--jobs", 1), beside_peer and _sphinx("recognize", data, vocabulary)
+            data = written_data(inputs, utterances)
+            runs = run_recognize(data, *options, "--jobs", 1), beside_peer and run_sphinx("recognize", data, vocabulary)
             ours, theirs = (replace(run[0], quality=error_rate(run[1], said)) if run else None for run in runs)
             assert ours
             job = f"`recognize` {len(said):,} {name} among {len(vocabulary):,}"
@@ -109,8 +109,8 @@ def recognition_rows(inputs: Inputs) -> Iterator[Row]:
 
     listed = test[: min(600, len(test) // 2)]
     write_lines(words, (u.text or "" for u in listed))
-    data = _written(inputs, test[: 2 * len(listed)])
-    (timing, kept), forced = _recognize(data, "--words", words, "--jobs", 1), _recognize(data, *options)[1]
+    data = written_data(inputs, test[: 2 * len(listed)])
+    (timing, kept), forced = run_recognize(data, "--words", words, "--jobs", 1), run_recognize(data, *options)[1]
     lost = np.mean([kept[u.key] != u.text for u in listed if forced[u.key] == u.text])
     rejected = np.mean([kept[u.key] == "<none>" for u in test[len(listed) : 2 * len(listed)]])
     quality = f"{100 * rejected:.1f}% of the others rejected, {100 * lost:.1f}% of right answers lost"
@@ -128,8 +128,8 @@ def long_audio_rows(inputs: Inputs) -> Iterator[Row]:
     (utterances, lexicon), out = _known_words(read_data_dir(inputs.sets / "train")), inputs.scratch / "out"
     ends = np.cumsum([Path(u.source).stat().st_size / 2 / RATE for u in utterances])
     utterances = utterances[: 1 + int(np.searchsorted(ends, 3600))]
-    data, length = _written(inputs, utterances), f"{ends[len(utterances) - 1] / 60:.0f} minutes"
-    theirs, job = _sphinx("align", data, lexicon)[0], f"`align` {length} in {len(utterances)} files"
+    data, length = written_data(inputs, utterances), f"{ends[len(utterances) - 1] / 60:.0f} minutes"
+    theirs, job = run_sphinx("align", data, lexicon)[0], f"`align` {length} in {len(utterances)} files"
     yield Row(job, "command", one := _write("align", data, out), PEER, theirs)
     yield Row(f"{job}, with two jobs", "command", _write("align", data, out, "--jobs", 2), "One job", one)
     joined = inputs.scratch / "long.wav"
@@ -140,7 +140,7 @@ def long_audio_rows(inputs: Inputs) -> Iterator[Row]:
         timing = _write("analyze", joined, out, "--format", formats)
         yield Row(f"`analyze` {length} in one file, to {formats}", "command", timing)
     write_wav(joined, read_audio(joined, RATE)[: _PHONET_SECONDS * RATE], RATE)
-    data = _written(inputs, [Utterance("long", "long", str(joined))])
+    data = written_data(inputs, [Utterance("long", "long", str(joined))])
     ours, peer = _write("analyze", data, out), _phonet(inputs, data)
     yield Row(f"`analyze` its first {_PHONET_SECONDS} s", "command", ours, "Phonet", peer)
 
@@ -151,15 +151,15 @@ def timit_rows(inputs: Inputs) -> Iterator[Row]:
         write_wav(path := inputs.scratch / f"timit{number}.wav", read_audio(Path(utterance.source), RATE), RATE)
         sample[number] = replace(utterance, source=str(path))
     (utterances, lexicon), out = _known_words(sample), inputs.scratch / "out"
-    data = _written(inputs, utterances)
+    data = written_data(inputs, utterances)
     ours = _write("align", data, out)
     found = {path.stem: read_textgrid(path)[0].items for path in out.glob("*.TextGrid")}
-    theirs, lines = _sphinx("align", data, lexicon)
+    theirs, lines = run_sphinx("align", data, lexicon)
     wanted = {u.key: times[u.key] for u in utterances}
     ours = replace(ours, quality=boundary_accuracy(found, wanted))
     theirs = replace(theirs, quality=boundary_accuracy({k: json.loads(line) for k, line in lines.items()}, wanted))
     yield Row(f"`align` {len(utterances)} TIMIT sentences", "command", ours, PEER, theirs)
-    data, quality = _written(inputs, sample), feature_f1(sample, {u.key: our_decisions(u) for u in sample})
+    data, quality = written_data(inputs, sample), feature_f1(sample, {u.key: our_decisions(u) for u in sample})
     ours, peer = replace(_write("analyze", data, out), quality=quality), _phonet(inputs, data, sample)
     yield Row(f"`analyze` {len(sample)} TIMIT sentences", "command", ours, "Phonet", peer)
 

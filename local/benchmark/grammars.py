@@ -12,7 +12,7 @@ from afr.io.text import read_lines, write_lines
 from afr.language.english.dictionary import look_up
 from afr.language.english.pronouncer import EnglishPronouncer
 from afr.scoring.statistics import edit_counts
-from local.benchmark.commands import PEER, _recognize, _sphinx, _written
+from local.benchmark.commands import PEER, run_recognize, run_sphinx, written_data
 from local.benchmark.measure import Inputs, Row
 from local.prepare_children import read_sentences
 
@@ -50,9 +50,12 @@ def _row(
     inputs: Inputs, job: str, words: Sequence[str], utterances: Sequence[Utterance], quality: Callable[[Heard], str]
 ) -> Row:
     """The grammar is a loop of the words."""
-    data = _written(inputs, utterances)
+    data = written_data(inputs, utterances)
     write_lines(data / "grammar.jsgf", ["#JSGF V1.0;", "grammar loop;", f"public <loop> = ({' | '.join(words)})+;"])
-    runs = _recognize(data, "--grammar", data / "grammar.jsgf", "--jobs", 1), _sphinx("grammar", data, look_up(words))
+    runs = (
+        run_recognize(data, "--grammar", data / "grammar.jsgf", "--jobs", 1),
+        run_sphinx("grammar", data, look_up(words)),
+    )
     timings = []
     for timing, found in runs:
         heard = [((one.text or "").split(), found[one.key].replace(REJECTED, "").split()) for one in utterances]
