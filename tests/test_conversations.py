@@ -147,6 +147,14 @@ def test_a_broken_word_and_a_marked_noise_take_their_own_sound(sentence, words):
     assert found.phones[0].label == "P" and 0.2 < found.words[0].end < 0.4
 
 
+def test_a_filler_that_stands_alone_gets_its_vowel(tmp_path):
+    if not shutil.which("espeak-ng"):
+        missing("espeak-ng")
+    run("espeak-ng", "-v", "fr", "-w", tmp_path / "a.wav", "euh, bonjour tout le monde")
+    filler, word, *_ = afr.align(tmp_path / "a.wav", "euh bonjour tout le monde", language="fr", details=False).words
+    assert filler.start < 0.06 and 0.1 < filler.end < word.start - 0.05
+
+
 def test_every_format_holds_the_same_conversation(lines, align):
     sides, turns, words = talk(lines[:2], gap=-0.5, off=0.3)
     encode(Path("a.wav"), sides, RATE, "pcm_s16le")

@@ -14,6 +14,7 @@ from afr.records import Interval, Lexicon, Point, Seconds, phones_in
 from afr.search.alignment import Aligned
 from afr.search.boundary_times import BoundarySettings
 from afr.search.exact_times import ExactTimes, TimedPath
+from afr.search.fillers import with_held_fillers
 from afr.search.fit import misfit
 from afr.search.transcripts import align_transcript
 from afr.tasks.evidence import DetailedEvidence, Evidence, Instruments, hear
@@ -95,6 +96,7 @@ def _details(
 def search_script(evidence: Evidence, script: Script, scores: np.ndarray) -> tuple[TimedPath, list[Interval]]:
     """Return the path, and the doubts."""
     phonology, words, pronunciations = evidence.network.phonology, script.words, script.pronunciations
+    scores = with_held_fillers(scores, evidence.sound, words, pronunciations, phonology)
     units, doubts = align_transcript(phonology, scores, script.tokens, words, pronunciations)
     path = TimedPath(units, words, pronunciations, phonology, scores, evidence.sound, evidence.duration)
     return path, [doubt._replace(end=min(doubt.end, evidence.duration)) for doubt in doubts]
