@@ -114,6 +114,7 @@ if stage 7 "prepare the sets to tune and measure on"; then
   "$local/prepare_arabic.py" "$sources/arabic_commands" "$prepared/languages/lexicon.txt" "$prepared/arabic"
   "$local/prepare_timit.py" "${jobs[@]}" --rate 16000 "$link/timit_sample" "$prepared/timit"
   "$local/prepare_stp.py" "${jobs[@]}" "$link/stp-train-ws96-i.tar.gz" "$prepared/stp"
+  "$local/prepare_sentences.py" "$sources"/{speechocean762,mboshi} "$prepared/sentences"
 fi
 
 if stage 8 "tune the decoders and their rejection"; then
@@ -136,7 +137,13 @@ if stage 8 "tune the decoders and their rejection"; then
     --dev "$prepared/timit/train" --voices "$prepared/commands/dev" --languages "$prepared"/languages/{dev,lexicon.txt} \
     "$exp"/decoders/{english,universal} "$exp/diagnosis"
   "$local/tune_boundaries.py" "${jobs[@]}" "$exp"/decoders/{english,universal} "$link" "$prepared" "$exp/boundaries"
-  "$steps/join_models.py" --part "$exp/boundaries" --part "$exp/diagnosis" \
+  speech=data/$corpus/speech
+  "$steps/tune_spotter.py" "${jobs[@]}" --speech en "$speech/cv_english_labelled" \
+    --speech en "$prepared/sentences/learners/dev" --speech en "$prepared/commands/whole/dev" --speech en "$sets/dev" \
+    --speech ipa "$prepared/sentences/mboshi/dev" --speech ipa "$prepared/languages/dev" \
+    --speech fr "$speech/common_voice" --speech tr "$speech/common_voice" \
+    "$exp"/decoders/{english,universal} "$exp/spotter"
+  "$steps/join_models.py" --part "$exp/spotter" --part "$exp/boundaries" --part "$exp/diagnosis" \
     "$exp"/decoders/{english,universal} "$exp/english"
   "$steps/join_models.py" "$exp"/decoders/{accurate,accurate_others} "$exp/accurate"
 fi
