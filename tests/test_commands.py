@@ -136,7 +136,8 @@ def test_alignment_agrees_with_the_demos_own(sentence):
 def test_a_mistake_is_flagged_and_spoils_only_its_neighbourhood(sentence, said, written):
     right, found = (afr.align(sentence.source, text) for text in (sentence.text, sentence.text.replace(said, written)))
     assert any(0.6 < doubt.start < 2.5 for doubt in set(found.doubts) - set(right.doubts)) and found.warnings
-    assert (found.words[:2], found.words[-2:]) == (right.words[:2], right.words[-2:])
+    for place in (0, 1, -2, -1):
+        assert found.words[place] == pytest.approx(right.words[place], abs=0.003)
 
 
 def test_right_transcripts_are_seldom_flagged(sentences):

@@ -122,7 +122,7 @@ def test_overlap_on_one_channel_keeps_its_words_and_is_doubted(lines):
 def test_a_bad_turn_is_ranked_worst_and_costs_no_other(lines):
     sides, turns, words = talk(lines, off=0.3)
     turns[1], words[1] = turns[1]._replace(text="a jolly giraffe was washing yellow cabbages"), []
-    found = converse(sides.sum(axis=0), [*turns, ("Ben", "too late", 99, 100), ("Cy", "{LG}", 1, 2), ("Cy", "", 2, 1)])
+    found = converse(sides.sum(axis=0), [*turns, ("Ben", "too late", 99, 1e30), ("Cy", "{LG}", 1, 2), ("Cy", "", 2, 1)])
     misfits = [one.alignment.misfit for one in found.turns]
     assert sorted(np.argsort(misfits)[-2:]) == [1, 4] and "'too late' lies outside" in found.warnings[-1]
     assert min(in_place(found.turns[number].alignment.words, words[number]) for number in (0, 2, 3)) > 0.75

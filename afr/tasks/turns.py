@@ -71,9 +71,12 @@ def as_turns(transcript: PathLike | Iterable[Sequence], audio: Audio, tiers: Seq
 
 def _hints(turns: Sequence[Turn], frames: int) -> Iterator[tuple[str | int, Span]]:
     """Yield each turn's lane and frames. Those without times follow each other between the turns around them."""
+
+    def frame(time: float) -> int:
+        return round(min(max(time / FRAME_SHIFT, -MARGIN), frames + MARGIN))
+
     given = [
-        None if start is None or end is None else sorted(round(time / FRAME_SHIFT) for time in (start, end))
-        for _, _, start, end, *_ in turns
+        None if start is None or end is None else sorted([frame(start), frame(end)]) for _, _, start, end, *_ in turns
     ]
     for _, group in groupby(range(len(turns)), lambda number: given[number] is None):
         run = list(group)
