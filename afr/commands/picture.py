@@ -57,7 +57,8 @@ def draw_alignment(
     strips = figure.add_gridspec(len(firsts))
     for number, first in enumerate(firsts):
         cell, last = strips[number], first + width
-        spectrogram, *below = cell.subgridspec(len(heights), 1, hspace=0, height_ratios=heights).subplots(sharex=True)
+        grid = cell.subgridspec(len(heights), 1, hspace=0, height_ratios=heights)
+        spectrogram, *below = grid.subplots(sharex=True, squeeze=False)[:, 0]
         _draw_spectrogram(spectrogram, samples, first, last)
         for label, colour in _LANDMARK_COLOURS.items():
             times = [point.time for point in landmarks if point.label == label and first <= point.time < last]
