@@ -4,7 +4,7 @@ Both hypotheses explain the candidate and the speech beside it, with common word
 keyword loses if it leaves part of a word unexplained, as "cat" does in "category".
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 
 import numpy as np
@@ -24,6 +24,7 @@ _LEEWAY = 5  # steps by which a keyword may begin before or after its candidate,
 _HEARD_AFTER = 3  # steps
 _BETWEEN_WORDS, _IN_UNKNOWN_WORD = 1, 2  # states of the rivals' automaton, which number their junctions too
 _FIRST_UNIT_COST, _NEXT_UNIT_COST = 8.0, 3.5  # in an unknown word
+_RANK_OFFSET, _RARE_WORD_COST = 2.7, 11.0
 _BEAM = 10.0
 _LEAST = 1e-300
 
@@ -34,20 +35,23 @@ def free_units(network: Network) -> np.ndarray:
     return np.array([0, *map(units.index, core)] if core else range(len(units)))
 
 
-def _rank_costs(count: int) -> np.ndarray:
-    """Words are used as often as the Zipf-Mandelbrot law says."""
-    frequencies = 1 / (np.arange(count) + 2.7)
-    return np.log(frequencies.sum() / frequencies) if count else frequencies
+def rival_costs(common: Sequence[str], rare: Sequence[str]) -> dict[str, float]:
+    """Return what each word costs, given their phones. The `common` are in order, and follow Zipf's law."""
+    frequencies = 1 / (np.arange(len(common)) + _RANK_OFFSET)
+    return dict.fromkeys(rare, _RARE_WORD_COST) | dict(zip(common, np.log(frequencies.sum() / frequencies).tolist()))
 
 
 class KeywordOdds:
-    """For one network. `rivals` are the pronunciations of common words, the commonest first."""
+    """For one network. `rivals` has the phones and the cost of each word that may be said in place of a keyword."""
 
-    def __init__(self, network: Network, keywords: Sequence[Pronunciations], rivals: Sequence[str]) -> None:
+    def __init__(self, network: Network, keywords: Sequence[Pronunciations], rivals: Mapping[str, float]) -> None:
         self.network, self._keywords, self._view = network, keywords, network.views[SEQUENCE]
-        known = cache(network.phonology.knows)
-        self._rivals = [phones for phones in (tuple(rival.split()) for rival in rivals) if all(map(known, phones))]
-        self._own = cache(self._prepare)
+        self._costs, self._own = rivals, cache(self._prepare)
+
+    @cached_property
+    def _rivals(self) -> list[tuple[str, ...]]:
+        knows = cache(self.network.phonology.knows)
+        return [phones for phones in (tuple(rival.split()) for rival in self._costs) if all(map(knows, phones))]
 
     @cached_property
     def _rival_sounds(self) -> dict[str, list[int]]:
@@ -68,7 +72,8 @@ class KeywordOdds:
             np.append(words.words[simple], numbers),
             np.append(words.changes[simple], np.zeros_like(units)),
         )
-        arcs = [(_BETWEEN_WORDS, word, _BETWEEN_WORDS, cost) for word, cost in enumerate(_rank_costs(count))]
+        costs = (self._costs[" ".join(phones)] for phones in self._rivals)
+        arcs = [(_BETWEEN_WORDS, word, _BETWEEN_WORDS, cost) for word, cost in enumerate(costs)]
         arcs += [
             (source, number, target, cost)
             for source, cost in ((_BETWEEN_WORDS, _FIRST_UNIT_COST), (_IN_UNKNOWN_WORD, _NEXT_UNIT_COST))
@@ -78,28 +83,19 @@ class KeywordOdds:
         graph = word_graph(Automaton.of_arcs(arcs, {_BETWEEN_WORDS: 0.0}), spellings, self._view)
         return PathSums(graph.graph), graph
 
-    def _prepare(self, keyword: int) -> tuple[PathSums, np.ndarray, np.ndarray]:
-        """Return a keyword's graph, the exits that are closed to its rivals, and its plainest units."""
+    def _prepare(self, keyword: int) -> tuple[PathSums, np.ndarray]:
+        """Return a keyword's graph, and the exits that are closed to its rivals."""
         pronunciations = self._keywords[keyword]
         spellings = self.network.phonology.spellings([pronunciations])
         graph = word_graph(Automaton.one_of(1), spellings, self._view, anywhere=True).graph
         alike = [number for sounds in sounds_of(pronunciations) for number in self._rival_sounds.get(sounds, ())]
-        exits, units = self._all_else[1], spellings.units[0]
+        exits = self._all_else[1]
         closed = np.isin(exits.words, alike) | ((exits.words == PAUSE) & (exits.targets == _IN_UNKNOWN_WORD))
-        return PathSums(graph), np.flatnonzero(closed), units[units > 0]
-
-    def ceiling(self, keyword: int) -> float:
-        """Return the log odds of a keyword that is heard beyond doubt: other words can spell it too, at their cost."""
-        (_, closed, units), all_else = self._own(keyword), self._all_else[0]
-        odds = np.zeros((len(units), len(self._view.log_priors)))
-        odds[np.arange(len(units)), self._view.classes[0, units]] = 1
-        entering = np.zeros((len(units) + 1, all_else.junctions))
-        entering[0, _BETWEEN_WORDS] = 1
-        return -float(np.log(all_else.over(odds, entering, closed=closed).arriving[-1, _BETWEEN_WORDS] + _LEAST))
+        return PathSums(graph), np.flatnonzero(closed)
 
     def log_odds(self, keyword: int, relative: np.ndarray) -> float:
         """`relative` has a `FreeLoop`'s scores for a candidate and its CONTEXT. The keyword's prior is not counted."""
-        (own, closed, _), all_else = self._own(keyword), self._all_else[0]
+        (own, closed), all_else = self._own(keyword), self._all_else[0]
         odds, steps = np.exp(relative, dtype=float), len(relative)
         starts, first_end = slice(CONTEXT - _LEEWAY, CONTEXT + _LEEWAY), max(steps - CONTEXT - _LEEWAY, 0)
         entering = np.zeros((steps + 1, all_else.junctions))

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from statistics import fmean
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ import numpy as np
 from afr.acoustic.blocks import Block
 from afr.acoustic.composed_network import ComposedNetwork
 from afr.acoustic.network import PADDING_STEPS, Network
-from afr.decoding.keyword_odds import CONTEXT, KeywordOdds, free_units
+from afr.decoding.keyword_odds import CONTEXT, KeywordOdds, free_units, rival_costs
 from afr.decoding.recognizer import Recognizer
 from afr.decoding.rejection import Measures, log_odds
 from afr.errors import InputError
@@ -24,6 +23,7 @@ from afr.search.candidates import Candidate, CandidateSearch, FreeLoop, KeywordT
 
 STEP = 2 * FRAME_SHIFT
 _PAUSE = 12  # steps on either side that show a word to be said alone
+_PAUSE_MARGIN = 0.5  # Even in a pause, silence scores little more than the best sound.
 _USUAL_STEPS_A_UNIT = 4
 _LEAST_ODDS = -10.0
 _UNSURE = (0.1, 0.98)  # the confidences between which the other networks are asked
@@ -59,41 +59,44 @@ class Excerpt(NamedTuple):
 
 
 def _networks(recognizer: Recognizer) -> list[Network]:
-    """Return the networks whose scores a calibration holds for, in the order in which the recognizer asks them."""
+    """Return the composed networks, for whose scores a calibration holds. The cheapest is first."""
     settings = recognizer.settings
-    first, *others = (recognizer.models[settings.scorers[scorer].model] for scorer in settings.verifiers)
-    if not isinstance(first, ComposedNetwork):
+    models = (recognizer.models[settings.scorers[scorer].model] for scorer in settings.verifiers)
+    composed = [model for model in models if isinstance(model, ComposedNetwork)]
+    if not composed:
         raise InputError("this model has no composed network, so it cannot spot; use english, universal or accurate")
-    return [first, *(one for one in others if isinstance(one, ComposedNetwork) and one.front_end == first.front_end)]
+    composed.sort(key=lambda network: bool(network.card.architecture and network.card.architecture.encoder.model))
+    return [network for network in composed if network.front_end == composed[0].front_end]
 
 
 class KeywordSet:
     """Keywords, ready for any number of streams. One `network` listens, and the recognizer's others hear close calls.
 
-    The recognizer must have the units of the keywords' phones.
+    The recognizer must have the units of the keywords' phones. `carriers` are longer words that hold a keyword.
     """
 
     def __init__(
-        self, recognizer: Recognizer, keywords: Sequence[Pronunciations], calibrations: SpotterCalibrations
+        self,
+        recognizer: Recognizer,
+        keywords: Sequence[Pronunciations],
+        carriers: Sequence[str],
+        calibrations: SpotterCalibrations,
     ) -> None:
         networks = _networks(recognizer)
         self.network = networks[0]
-        self.calibration = calibration = (
-            calibrations.others if self.network.table.names_are_ipa else calibrations.english
-        )
+        self.calibration = calibrations.others if self.network.table.names_are_ipa else calibrations.english
         self.tree = KeywordTree(self.network.phonology.spellings(keywords), self.network.views[SEQUENCE])
-        self._first, *self._others = (KeywordOdds(network, keywords, calibration.rivals) for network in networks)
-        self._ceiling = cache(self._first.ceiling)
+        rivals = rival_costs(self.calibration.rivals, carriers)
+        self._first, *self._others = (KeywordOdds(network, keywords, rivals) for network in networks)
 
     def measures(self, excerpt: Excerpt) -> Measures:
         """Ask only the network that has listened already."""
         (keyword, first, end, _), relative, _ = excerpt
-        pausing = 1 / (1 + np.exp(-2 * (relative[:, 0] - relative[:, 1:].max(axis=1))))
+        pausing = 1 / (1 + np.exp(-4 * (relative[:, 0] - relative[:, 1:].max(axis=1) + _PAUSE_MARGIN).clip(-10)))
         before, after = pausing[CONTEXT - _PAUSE : CONTEXT].mean(), pausing[-CONTEXT:][:_PAUSE].mean()
         slowness = np.log((end - first) / self.tree.lengths[keyword] / _USUAL_STEPS_A_UNIT)
         measures = {
             "odds": max(self._first.log_odds(keyword, relative), _LEAST_ODDS),
-            "ceiling": self._ceiling(keyword),
             "slowness": slowness,
             "odd_pace": slowness**2,
             "alone": before * after,

@@ -15,7 +15,7 @@ from afr.search.scorer import ViewCombination
 RULE_COST = 1.0
 # Any string of sounds pays more for each than a keyword does, which has made its choices already.
 _FREE_COST, _KEYWORD_COST = 2.5, 1.0
-_BEAM = 9.0
+_BEAM = 11.0
 _FLOOR, _FLOOR_A_UNIT = 1.0, -0.75  # the least score of a candidate
 _GAIN_A_STEP = 0.01  # A score stands still while the last sound lasts, and the keyword should last as long.
 _LONGEST, _LONGEST_A_UNIT = 50, 15  # steps
@@ -29,6 +29,11 @@ class Candidate(NamedTuple):
     first: int
     end: int
     score: float
+
+
+def overlaps(earlier_end: int, first: int, end: int) -> bool:
+    """Tell whether a stretch is the same speech as an earlier one. The words of "no no" may share a few steps."""
+    return earlier_end - first > (end - first) / 3
 
 
 def word_graph(automaton: Automaton, spellings: Spellings, view: View, *, anywhere: bool = False) -> GrammarGraph:
@@ -108,8 +113,9 @@ class CandidateSearch:
 
     def _consider(self, found: Candidate) -> None:
         earlier, last = self._open.get(found.keyword, []), self._last.get(found.keyword)
-        if all(found.score > one.score for one in [*earlier, last] if one and one.end > found.first + 1):
-            self._open[found.keyword] = [*(one for one in earlier if one.end <= found.first + 1), found]
+        rivals = [one for one in (*earlier, last) if one and overlaps(one.end, found.first, found.end)]
+        if all(found.score > one.score for one in rivals):
+            self._open[found.keyword] = [*(one for one in earlier if one not in rivals), found]
 
     def _settle(self, keyword: int, now: int) -> list[Candidate]:
         own, settled = self._open.get(keyword), []

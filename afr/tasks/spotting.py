@@ -9,14 +9,17 @@ import numpy as np
 
 from afr.acoustic.blocks import LIVE, LONG, Block, BlockEncoder, BlockSize
 from afr.acoustic.detector import SpeechDetector
+from afr.decoding.priors import sounds_of
 from afr.decoding.spotter import STEP, Excerpt, ExcerptStream, KeywordSet, SpotterCalibrations
 from afr.errors import InputError
 from afr.features.spectral import FRAME_SHIFT
+from afr.language.english.carriers import carriers
 from afr.records import Seconds
+from afr.search.candidates import overlaps
 from afr.tasks.recognition import WordList, check_options
 from afr.tasks.tables import Columns, Tabular, as_columns
 
-MAX_KEYWORDS, MAX_PHONES = 10_000, 150
+MAX_KEYWORDS, MAX_PHONES = 5000, 150
 _NEAR = 6  # steps between the ends of two keywords that may be the same speech
 _SAME_PLACE = 0.6  # the share of their whole time in which both lie
 
@@ -64,17 +67,19 @@ class Keywords:
     """A list, ready to be spotted by any number of threads and streams. Its `warnings` name the guessed words."""
 
     def __init__(self, listed: WordList, detector: SpeechDetector | None, calibrations: SpotterCalibrations) -> None:
-        self.words, self.warnings, self._detector = listed.word_decoder.words, listed.warnings, detector
-        pronunciations = listed.word_decoder.pronunciations
-        if long := [word for word, own in zip(self.words, pronunciations) if len(own[0]) > MAX_PHONES]:
+        self.warnings, self._detector = listed.warnings, detector
+        texts, pronunciations = listed.word_decoder.words, listed.word_decoder.pronunciations
+        if long := [text for text, own in zip(texts, pronunciations) if len(own[0]) > MAX_PHONES]:
             raise InputError(f"the keyword '{long[0][:30]}...' is over the limit of {MAX_PHONES} phones; shorten it")
-        self._set = KeywordSet(listed.recognizer, pronunciations, calibrations)
+        self._words = list(map(_Keyword, texts, map(sounds_of, pronunciations)))
+        longer = carriers(pronunciations, listed.recognizer.phonology)
+        self._set = KeywordSet(listed.recognizer, pronunciations, longer, calibrations)
         self.sample_rate = self._set.network.front_end.rate
 
     def spotter(self, min_confidence: float | None = None, size: BlockSize = LIVE) -> "Spotter":
         check_options(1, True, min_confidence)
         least = self._set.calibration.threshold if min_confidence is None else min_confidence
-        return Spotter(self._set, self.words, BlockEncoder(self._set.network, self._detector, size), least)
+        return Spotter(self._set, self._words, BlockEncoder(self._set.network, self._detector, size), least)
 
     def spot(self, pieces: Iterable[np.ndarray], min_confidence: float | None) -> Spotting:
         spotter = self.spotter(min_confidence, LONG)
@@ -82,32 +87,42 @@ class Keywords:
         return Spotting(sorted(found, key=lambda detection: detection.start), self.warnings)
 
 
+class _Keyword(NamedTuple):
+    text: str
+    sounds: set[str]
+
+    def excludes(self, other: "_Keyword") -> bool:
+        """The same speech may be two keywords if they sound the same, or as "lights" and "the lights" are."""
+        shorter, longer = sorted((f" {one.text.casefold()} " for one in (self, other)), key=len)
+        return self == other or (shorter not in longer and self.sounds.isdisjoint(other.sounds))
+
+
 class _Found(NamedTuple):
-    word: str
+    keyword: _Keyword
     first: int
     end: int
     confidence: float
 
     def yields_to(self, other: "_Found") -> bool:
-        """The same speech is one keyword only, unless one is a part of the other, as "lights" is of "the lights"."""
         shared = min(self.end, other.end) - max(self.first, other.first)
-        if other.confidence <= self.confidence or abs(self.end - other.end) > _NEAR:
-            return False
-        shorter, longer = sorted((f" {one.word.casefold()} " for one in (self, other)), key=len)
         whole = max(self.end, other.end) - min(self.first, other.first)
-        return shared > _SAME_PLACE * whole and (shorter not in longer or self.word == other.word)
+        return (
+            other.confidence > self.confidence and shared > _SAME_PLACE * whole and other.keyword.excludes(self.keyword)
+        )
 
 
 class Spotter:
     """Takes one stream's mono float32 samples in pieces of any size, and gives detections in order of their ends."""
 
-    def __init__(self, keywords: KeywordSet, words: list[str], encoder: BlockEncoder, min_confidence: float) -> None:
+    def __init__(
+        self, keywords: KeywordSet, words: list[_Keyword], encoder: BlockEncoder, min_confidence: float
+    ) -> None:
         self._keywords, self._words, self._encoder, self._min_confidence = keywords, words, encoder, min_confidence
         self.sample_rate = keywords.network.front_end.rate
         self._stream, self._frames = ExcerptStream(keywords), 0
         self._recent: list[_Found] = []
         self._decided = -np.inf  # the step up to which all that end there have been given
-        self._last_ends: dict[str, int] = {}
+        self._last: dict[str, _Found] = {}
 
     def feed(self, samples: np.ndarray) -> list[Detection]:
         self._hear(self._encoder.feed(samples))
@@ -129,14 +144,19 @@ class Spotter:
             if (confidence := self._keywords.confidence(excerpt)) >= self._min_confidence:
                 self._recent.append(_Found(self._words[keyword], first, end, confidence))
 
+    def _repeats(self, found: _Found) -> bool:
+        """A word that is held for long has several candidates. One that was doubtful does not hide a better one."""
+        if (last := self._last.get(found.keyword.text)) is None or not overlaps(last.end, found.first, found.end):
+            return False
+        return last.confidence >= min(found.confidence, self._keywords.calibration.threshold)
+
     def _decide(self, until: float) -> list[Detection]:
         detections, ends = [], [found.end for found in self._recent]
         for found in self._recent[bisect_right(ends, self._decided) : bisect_right(ends, until)]:
             near = self._recent[bisect_left(ends, found.end - _NEAR) : bisect_right(ends, found.end + _NEAR)]
-            is_repeat = found.first + 1 < self._last_ends.get(found.word, -np.inf)
             start, end = max(found.first, 0) * STEP, min(found.end * STEP, self._frames * FRAME_SHIFT)
-            if start < end and not is_repeat and not any(map(found.yields_to, near)):
-                self._last_ends[found.word] = found.end
-                detections.append(Detection(found.word, round(start, 2), round(end, 2), found.confidence))
+            if start < end and not self._repeats(found) and not any(map(found.yields_to, near)):
+                self._last[found.keyword.text] = found
+                detections.append(Detection(found.keyword.text, round(start, 2), round(end, 2), found.confidence))
         self._decided, self._recent = until, self._recent[bisect_right(ends, until - _NEAR) :]
         return detections

@@ -1,6 +1,5 @@
 """Fits the confidence of a spotted keyword, and its threshold, on keywords drawn from the transcripts of a stream."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -16,16 +15,17 @@ from afr.records import Pronunciations
 from afr.training.rejection_tuning import logistic
 
 Words = tuple[str, ...]
-SAID_AN_HOUR = 10  # what a confidence assumes of each keyword
-_FALSE_ALARMS_AN_HOUR = 0.4  # of keywords of three syllables: a mean, which leaves room for the hard ones
-_LEAST_THRESHOLD = 0.5
+# What a confidence assumes: how often a keyword is said, and the shares of single words, such as commands and replies.
+_SAID_AN_HOUR, _KEYWORDS_ALONE, _OTHER_SPEECH_ALONE = 10, 0.5, 0.1
+_FALSE_ALARMS_AN_HOUR = 0.6  # of keywords of three syllables: a mean, which leaves room for the hard ones
+_LEAST_THRESHOLD = 0.7  # A lower one doubles the false alarms in conversation, and misses little less.
 _PHRASE_LENGTHS = (2, 2, 3)
 _FEWEST_PHONES, _LONGEST_CLASS = 2, 7
 _MOST_FALSE = 40  # candidates of a keyword that are weighed before only a sample of them is
 
 
 class Trial(NamedTuple):
-    """`weight` is how many such candidates the keyword has in the hours of speech that were searched for it."""
+    """`weight` is how many candidates it stands for."""
 
     measures: Measures
     is_right: bool
@@ -33,11 +33,19 @@ class Trial(NamedTuple):
     syllables: int
 
 
+class Speech(NamedTuple):
+    """Each utterance's samples, whether it is a single word, and how often each keyword is `said` in it."""
+
+    samples: Sequence[np.ndarray]
+    is_alone: np.ndarray
+    said: np.ndarray
+
+
 class Search(NamedTuple):
-    """The `trials` of some keywords in a stream, with the hours searched for those of each number of syllables."""
+    """The `trials` of some keywords in a stream. `hours` sums the stream's length over those of three syllables."""
 
     trials: list[Trial]
-    hours: Counter[int]
+    hours: float
 
 
 def draw_keywords(
@@ -87,41 +95,47 @@ def _excerpts(keywords: KeywordSet, detector: SpeechDetector | None, pieces: Ite
     yield from stream.finish()
 
 
-def search(
-    keywords: KeywordSet,
-    detector: SpeechDetector | None,
-    utterances: Sequence[np.ndarray],
-    said: np.ndarray,
-    syllables: Sequence[int],
-    random: np.random.Generator,
-) -> Search:
-    """Search the utterances' samples as one stream. Where a keyword was `said` n times, its best n are right."""
-    ends = np.cumsum([len(samples) for samples in utterances]) / keywords.network.front_end.rate
+def _factors(amounts: np.ndarray, is_alone: np.ndarray, share: float) -> np.ndarray:
+    """Return a weight for each utterance that gives the single words this share of the amounts, if there are both."""
+    alone, total = amounts[is_alone].sum(), amounts.sum()
+    if not 0 < alone < total or is_alone.all():
+        return np.ones(len(amounts))
+    return total * np.where(is_alone, share / alone, (1 - share) / (total - alone))
+
+
+def search(keywords: KeywordSet, detector: SpeechDetector | None, speech: Speech, syllables: Sequence[int]) -> Search:
+    """Search the utterances as one stream. Where a keyword was said n times, its best n candidates are right."""
+    (samples, is_alone, said), random = speech, np.random.default_rng(0)
+    seconds = np.array([len(own) for own in samples]) / keywords.network.front_end.rate
+    ends, hours = seconds.cumsum(), float(seconds.sum()) / 3600
     found: dict[tuple[int, int], list[tuple[Measures, float]]] = {}
     false_scores: dict[int, list[float]] = {}
-    for excerpt in _excerpts(keywords, detector, utterances):
+    for excerpt in _excerpts(keywords, detector, samples):
         keyword, first, end, score = excerpt.candidate
         utterance, chance = int(np.searchsorted(ends[:-1], STEP * (first + end) / 2)), 1.0
         if not said[keyword, utterance]:  # A short word has hundreds an hour, of which the best matter most.
             false_scores.setdefault(keyword, []).append(score)
             chance = min(_MOST_FALSE / sum(other >= score for other in false_scores[keyword]), 1)
         if random.random() < chance:
-            found.setdefault((keyword, utterance), []).append((keywords.measures(excerpt), 1 / chance))
-    hours, totals, trials = float(ends[-1]) / 3600, said.sum(axis=1), []
-    # Keywords that were never said give their share to the others.
-    weights = SAID_AN_HOUR * hours * len(totals) / max(np.count_nonzero(totals), 1) / np.maximum(totals, 1)
-    for (keyword, utterance), own in found.items():
-        for rank, (measures, weight) in enumerate(sorted(own, key=lambda one: -one[0]["odds"])):
-            is_right = bool(rank < said[keyword, utterance])
-            trials.append(Trial(measures, is_right, weights[keyword] if is_right else weight, syllables[keyword]))
-    return Search(trials, Counter({length: hours * count for length, count in Counter(syllables).items()}))
+            found.setdefault((keyword, utterance), []).append((keywords.measures(excerpt), chance))
+
+    shares = said / np.maximum(said.sum(axis=1, keepdims=True), 1)
+    shares *= _SAID_AN_HOUR * hours * len(said) / shares.sum()  # also for the keywords that were never said
+    right_weights = shares / np.maximum(said, 1) * _factors(shares.sum(axis=0), is_alone, _KEYWORDS_ALONE)
+    false_weights, trials = _factors(seconds, is_alone, _OTHER_SPEECH_ALONE), []
+    for place, own in found.items():
+        for rank, (measures, chance) in enumerate(sorted(own, key=lambda one: -one[0]["odds"])):
+            is_right = bool(rank < said[place])
+            weight = right_weights[place] if is_right else false_weights[place[1]] / chance
+            trials.append(Trial(measures, is_right, float(weight), syllables[place[0]]))
+    return Search(trials, hours * syllables.count(3))
 
 
 def calibrate(start: SpotterCalibration, searches: Sequence[Search]) -> SpotterCalibration:
     measures, outcomes, weights, _ = zip(*(trial for own in searches for trial in own.trials))
     fitted = replace(start, weights=logistic(measures, outcomes, np.array(weights)))
     false = [trial for own in searches for trial in own.trials if trial.syllables == 3 and not trial.is_right]
-    allowed, threshold = _FALSE_ALARMS_AN_HOUR * sum(own.hours[3] for own in searches), 0.0
+    allowed, threshold = _FALSE_ALARMS_AN_HOUR * sum(own.hours for own in searches), 0.0
     for confidence, weight in sorted(((fitted.probability(one.measures), one.weight) for one in false), reverse=True):
         if (allowed := allowed - weight) < 0:
             threshold = confidence
