@@ -43,7 +43,7 @@ from local.evaluation.systems import Answer
 
 _FOLDS = 4
 # What a mark counts for. TIMIT is the smallest set and the most careful, and the only one that has bursts.
-_TIMIT_WORD, _TIMIT_PHONE, _TIMIT_RELEASE, _SWITCHBOARD_WORD, _IPA_PHONE = 2.0, 0.7, 1.5, 0.6, 0.6
+_TIMIT_WORD, _TIMIT_PHONE, _TIMIT_RELEASE, _SWITCHBOARD_WORD, _IPA_PHONE = 2.0, 0.7, 2.5, 0.6, 0.6
 Mark = tuple[int, Seconds, float]  # the place of the segment that starts there, the time, and the weight
 
 
@@ -97,9 +97,10 @@ def _ipa_marks(example: Example) -> Iterator[Mark]:
         yield ours[-1][2], theirs[-1].end, _IPA_PHONE
 
 
-def _but_for_bursts(example: Example, marks: Iterator[Mark]) -> list[Mark]:
-    """These transcribers start a stop somewhere in the silence before it."""
-    return [mark for mark in marks if example.path.segments[mark[0]].manner not in RELEASES]
+def _but_for_releases(example: Example, marks: Iterator[Mark]) -> list[Mark]:
+    """TIMIT alone says where a release starts and ends. The others start a stop somewhere in the silence before it."""
+    manners = [one.manner for one in example.path.segments]
+    return [mark for mark in marks if manners[mark[0]] not in RELEASES and manners[mark[0] - 1] != "burst"]
 
 
 def tune(step: Step) -> None:
@@ -110,8 +111,8 @@ def tune(step: Step) -> None:
     words: list[Transcribed] = [(one, []) for one in spread(inputs.read("languages/dev"), args.most)]
     languages = _examples(args.others, IPA, words, inputs.data / "languages/lexicon.txt")
     own_marks = [list(_timit_marks(one)) for one in timit]
-    own_marks += [_but_for_bursts(one, _word_marks(one, _SWITCHBOARD_WORD)) for one in switchboard]
-    own_marks += [_but_for_bursts(one, _ipa_marks(one)) for one in languages]
+    own_marks += [_but_for_releases(one, _word_marks(one, _SWITCHBOARD_WORD)) for one in switchboard]
+    own_marks += [_but_for_releases(one, _ipa_marks(one)) for one in languages]
     examples = [*timit, *switchboard, *languages]
     lattice = Lattice([one.path for one in examples])
     owners = np.repeat(np.arange(len(examples)), list(map(len, own_marks)))
@@ -120,7 +121,7 @@ def tune(step: Step) -> None:
 
     speakers = np.array([one.transcribed[0].speaker for one in examples])
     folds = np.unique(speakers[: len(timit)], return_inverse=True)[1] % _FOLDS
-    answers = {}
+    answers: dict[int, Answer] = {}
     for fold in np.unique(folds):
         held_out = np.flatnonzero(folds == fold)
         settings = choose_settings(lattice, replace(marks, weights=weights * ~np.isin(owners, held_out)))

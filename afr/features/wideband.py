@@ -11,6 +11,7 @@ from afr.features.spectral import FRAME_SHIFT
 
 TICK = 0.002  # seconds
 TICKS_A_FRAME = round(FRAME_SHIFT / TICK)
+PERIOD = 5  # ticks, an odd number: a mean over so many evens out the pulses of a low voice
 _WINDOW = 0.008  # seconds
 _EDGES = np.array([60, 400, 700, 1000, 1400, 1900, 2500, 3200, 4000, 5000, 6300, 8000])  # Hz
 _EMPHASIS = np.array([0, 0, 0, 0, 2, 4, 6, 8, 8, 8, 8])  # decibels, against the slope of a voice's spectrum

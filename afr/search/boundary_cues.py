@@ -6,7 +6,7 @@ from functools import cache, cached_property, partial
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from afr.features.wideband import BANDS, TICKS_A_FRAME, Wideband, moving_mean
+from afr.features.wideband import BANDS, PERIOD, TICKS_A_FRAME, Wideband, moving_mean
 from afr.search.graph import STATES
 from afr.search.segments import BREAK, Segment
 
@@ -16,7 +16,8 @@ _FRAMES = np.arange(-REACH // TICKS_A_FRAME, REACH // TICKS_A_FRAME)
 _BRIEF, _SHORT, _LONG = 3, 6, 14  # ticks on either side of a step
 _MARGIN = REACH + 2 * _LONG
 _TYPICAL = 50  # ticks beside a boundary that stand for a sound
-_RANGE = 1e-7  # the faintest power that counts, relative to the loudest
+_RANGE, _DIGITAL = 1e-7, 1e-7  # of the loudest power: a band's faintest that counts, and that of digital silence
+_BACKGROUND_PERCENTILE = 3
 _MUFFLED, _PERIODIC = 8, 0.8  # decibels from the formants up to the voice bar, and the strength of periodicity
 _BLOCK = 4000  # ticks whose boundaries are measured together
 
@@ -32,6 +33,18 @@ def cues_in_blocks(segments: Sequence[Segment], scores: np.ndarray, sound: Wideb
     firsts = np.flatnonzero(np.diff(centres // _BLOCK, prepend=-1)).tolist()
     for first, end in zip(firsts, [*firsts[1:], len(centres)]):
         yield Cues(segments[first : end + 1], scores, sound)
+
+
+def _with_background(power: np.ndarray) -> np.ndarray:
+    """Fill digital silence with the faintest sound that there is: where noise is switched on, no word starts."""
+    smooth = _centred_mean(power, 2 * _SHORT + 1)
+    total = smooth.sum(axis=0)
+    is_silent = np.maximum(*_sides((total < _DIGITAL * total.max()).astype(np.float32), _LONG)) > 0
+    if is_silent.any() and not is_silent.all():
+        power[:, is_silent] = np.maximum(
+            power[:, is_silent], np.percentile(smooth[:, ~is_silent], _BACKGROUND_PERCENTILE, axis=1, keepdims=True)
+        )
+    return power + (_RANGE * total.max() + 1e-20)
 
 
 def _decibels(power: np.ndarray) -> np.ndarray:
@@ -70,8 +83,7 @@ class Cues:
         self._segments, self._scores, self._sound = segments, scores, sound
         self._start, self._centres = start, centres - start
         self._frames = centres[:, None] // TICKS_A_FRAME + _FRAMES
-        self._power = sound.power(start, int(centres[-1]) + _MARGIN + 1)
-        self._power += _RANGE * moving_mean(self._power.sum(axis=0), 2 * _SHORT).max() + 1e-20
+        self._power = _with_background(sound.power(start, int(centres[-1]) + _MARGIN + 1))
 
     def _around(self, track: np.ndarray, reach: int = REACH) -> np.ndarray:
         return sliding_window_view(track, 2 * reach + 1, axis=-1)[..., self._centres - reach, :]
@@ -81,7 +93,7 @@ class Cues:
 
     @cached_property
     def _level(self) -> np.ndarray:
-        return self._around(_decibels(_centred_mean(self._band("all"), 5)))
+        return self._around(_decibels(_centred_mean(self._band("all"), PERIOD)))
 
     @cached_property
     def _strength(self) -> np.ndarray:
@@ -108,10 +120,9 @@ class Cues:
         near = self._states[0, -1] + self._states[1, 0]
         return np.log((near + 0.02) / (self._states.sum(axis=(0, 1)) + 0.02)) @ _interpolation(False)
 
-    @cached_property
-    def _progress(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return the spectrum's place, in decibels, on the line from one sound to the other, and the line's length."""
-        spectra = _decibels(_centred_mean(self._power, 5))
+    def change(self) -> np.ndarray:
+        """The spectrum moves fast along the line from the first sound's typical one to the second's."""
+        spectra = _decibels(_centred_mean(self._power, PERIOD))
         sums = np.cumsum(spectra, axis=1, dtype=np.float64)
         edges = np.array([self._segments[0].first, *(one.end for one in self._segments)]) - self._start
         at = edges[1:-1]
@@ -121,22 +132,10 @@ class Cues:
             end = np.maximum(end, first + 1)
             return ((sums[:, end] - sums[:, first]) / (end - first)).astype(np.float32)
 
-        before = typical(np.maximum(edges[:-2], at - _TYPICAL), at)
-        after = typical(at, np.minimum(edges[2:], at + _TYPICAL))
-        distance = np.linalg.norm(after - before, axis=0) + 3
-        direction = (after - before) / distance
-        places = np.einsum("bnt,bn->nt", self._around(spectra, REACH + _SHORT), direction)
-        return places - (direction * (before + after) / 2).sum(axis=0)[:, None], distance[:, None]
-
-    def change(self) -> np.ndarray:
-        """The spectrum moves fast towards the second sound."""
-        before, after = _sides(self._progress[0], _SHORT)
+        line = typical(at, np.minimum(edges[2:], at + _TYPICAL)) - typical(np.maximum(edges[:-2], at - _TYPICAL), at)
+        direction = line / (np.linalg.norm(line, axis=0) + 3)  # Sounds that are alike have none.
+        before, after = _sides(np.einsum("bnt,bn->nt", self._around(spectra, REACH + _SHORT), direction), _SHORT)
         return (after - before)[:, _SHORT:-_SHORT] / 30
-
-    def midpoint(self) -> np.ndarray:
-        """The spectrum is nearer to the first sound up to the tick, and to the second from there."""
-        places, distance = self._progress
-        return -_running_sum((places[:, _SHORT:-_SHORT] / distance).clip(-0.5, 0.5)) / TICKS_A_FRAME
 
     def rise(self, band: str) -> np.ndarray:
         """A band gets louder within a glottal period or two, against the loudest sound nearby."""
@@ -173,9 +172,7 @@ class Cues:
 
     def voice_bar(self) -> np.ndarray:
         """The number of frames up to the tick that have a voice but no formants, as a voiced closure does."""
-        formants, low = (
-            _centred_mean(power, 5) for power in (self._band("middle") + self._band("upper"), self._band("low"))
-        )
+        low, formants = _centred_mean(np.stack([self._band("low"), self._band("middle") + self._band("upper")]), PERIOD)
         is_muffled = self._around(_decibels(low / formants) > _MUFFLED)
         is_periodic = self._strength @ _interpolation(False) > _PERIODIC
         return _running_sum((is_muffled & is_periodic).astype(np.float32)) / TICKS_A_FRAME
@@ -195,7 +192,6 @@ CUES: dict[str, Callable[[Cues], np.ndarray]] = {
     "network": Cues.network,
     "thirds": Cues.thirds,
     "change": Cues.change,
-    "midpoint": Cues.midpoint,
     "near": Cues.near,
     "later": Cues.later,
     "abrupt": Cues.abrupt,

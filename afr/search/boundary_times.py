@@ -20,7 +20,7 @@ from afr.search.segments import BREAK, GLOTTAL, HISSES, PAUSE, RELEASES, SHORTES
 Weights = dict[str, float]  # of some of the CUES
 _LEAST = -40.0  # the log weight of a tick, below its boundary's best
 # A segment's weight is its length to this power, so that two sounds that are hard to tell apart share their time.
-_STIFFNESS = {"vowel": 2, "approximant": 2, "burst": 0, PAUSE: 0}
+_STIFFNESS = {"vowel": 2, "approximant": 2, BREAK: 2, "closure": 0, "burst": 0, PAUSE: 0}
 
 
 class Kind(NamedTuple):
@@ -40,9 +40,9 @@ TWINS = "twins"  # two sounds that differ at most in voicing, as in "his son". T
 _IN_IPA = " in IPA"  # Transcribers of field recordings follow a sound further into its decay than those of English do.
 # A boundary is of the first kind that fits.
 KINDS = {
-    "burst": Kind((), RELEASES, {"click": 1, "high swell": 1, "all rise": 1}),
-    "break ends": Kind({BREAK}, (), {"near": 1}),
-    "voice breaks": Kind(SONORANTS, {BREAK}, {"near": 1, "midpoint": 1, "middle swell": 1}),
+    "burst": Kind((), RELEASES, {"click": 1, "all rise": 1}),
+    "break ends": Kind({BREAK}, (), {"near": 1, "low rise": 1}),
+    "voice breaks": Kind(SONORANTS, {BREAK}, {"near": 1, "middle swell": 1}),
     "voice starts": Kind({PAUSE}, {*SONORANTS, "closure"}, {"all swell": 1, "middle swell": 1}),
     "sound starts": Kind({PAUSE}, (), {"abrupt": 1, "all swell": 1}),
     "voice ends": Kind(SONORANTS, {PAUSE}, {"all swell": -1, "periodic": 1}),
@@ -50,17 +50,17 @@ KINDS = {
     "sound ends": Kind((), {PAUSE}, {"high swell": -1, "abrupt": 1}),
     "hiss stops": Kind(HISSES, {BREAK, *_STOPPED}, {"high swell": -1, "low rise": 1}),
     "voice to closure": Kind(SONORANTS, _STOPPED, {"change": 1, "all rise": -1, "loud": 1}),
-    "release to voice": Kind({"burst"}, SONORANTS, {"middle rise": 1, "periodic": -1, "low rise": 1}),
+    "release to voice": Kind({"burst"}, SONORANTS, {"middle rise": 1, "low rise": 1, "periodic": -1, "loud": -1}),
     "hiss to voice": Kind(HISSES, SONORANTS, {"low rise": 1, "middle rise": 1}),
-    "closure to voice": Kind(_STOPPED, SONORANTS, {"low rise": 1, "loud": -1}),
-    "closure to hiss": Kind(_STOPPED, HISSES, {"click": 1, "loud": -1}),
-    "voice to hiss": Kind(SONORANTS, HISSES, {"low rise": -1, "change": 1}),
+    "closure to voice": Kind(_STOPPED, SONORANTS, {"low rise": 1, "low swell": 1}),
+    "closure to hiss": Kind(_STOPPED, HISSES, {"upper swell": 1, "click": 1}),
+    "voice to hiss": Kind(SONORANTS, HISSES, {"low rise": -1, "change": 1, "near": 1}),
     "nasal to vowel": Kind(_NARROW, _OPEN, {"middle rise": 1, "upper rise": 1}),
     "vowel to nasal": Kind(_OPEN, _NARROW, {"middle rise": -1, "change": 1}),
     "approximant to vowel": Kind({"approximant"}, {"vowel"}, {"upper rise": 1, "thirds": 1}),
     "vowel to approximant": Kind({"vowel"}, {"approximant"}, {"upper swell": -1, "middle rise": -1}),
     "voice to voice": Kind(SONORANTS, SONORANTS, {"low swell": -1}),
-    "other": Kind((), (), {"abrupt": 1}),
+    "other": Kind((), (), {"abrupt": 1, "change": -1}),
     "voice ends" + _IN_IPA: Kind((), (), {"low swell": -1, "audible": 1}),
     "closure ends" + _IN_IPA: Kind((), (), {"middle swell": -1}),
     "sound ends" + _IN_IPA: Kind((), (), {"audible": 1, "upper swell": -1}),
@@ -128,14 +128,11 @@ class Chain:
         return ordered.clip(0, self._end - room[-1]) + room
 
 
-def agreement(distances: np.ndarray) -> np.ndarray:
-    """Return the worth of a boundary that is so many ticks from the true one: nearly all is lost beyond 20 ms."""
-    return (0.7 / (1 + (distances / 10) ** 6) + 0.3 * np.exp(-((distances / 4) ** 2))).astype(np.float32)
-
-
 @cache
 def _nearness() -> np.ndarray:
-    return agreement(OFFSETS[:, None] - OFFSETS)
+    """Return (OFFSETS, OFFSETS): the worth of one time if the other is the true one. Most is lost beyond 20 ms."""
+    distances = np.abs(OFFSETS[:, None] - OFFSETS)
+    return 0.8 / (1 + (distances / 10) ** 6) + 0.2 * np.exp(-((distances / 4) ** 2)) - distances / 60
 
 
 def boundary_ticks(

@@ -13,10 +13,11 @@ from afr.records import Interval, Point, Pronunciations, Seconds
 from afr.search.alignment import GAP, Aligned, by_phone
 from afr.search.boundary_times import BoundarySettings, boundary_ticks
 from afr.search.landmarks import find_landmarks
-from afr.search.segments import PAUSE, RELEASES, Segment, segments_of
+from afr.search.segments import RELEASES, Segment, is_stop, pause_before, segments_of
 
 # The milliseconds of closure that a stop after a pause is given, since its own start cannot be heard.
 _ENGLISH_CLOSURE, _IPA_CLOSURE = 10, 20
+_SHORTEST_GAP = 15  # milliseconds
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class TimedPath:
     ) -> None:
         phones = by_phone(path, pronunciations, phonology)
         self._words, self._labels = words, [label for label, _ in phones]
+        self._stops = {label for label in set(self._labels) if is_stop(label, phonology)}
         self.units, self.phones, self.in_ipa = path, phones, phonology.table.names_are_ipa
         self.scores, self.sound = scores, sound
         self.segments = segments_of(path, [units for _, units in phones], phonology, sound, int(duration / TICK))
@@ -66,10 +68,7 @@ class TimedPath:
         ticks = boundary_ticks(segments, self.scores, self.sound, settings, self.in_ipa)
         edges = np.rint(1000 * TICK * np.array([0, *ticks, segments[-1].end])).astype(int).tolist()
         points, vots = find_landmarks(segments, edges, self.sound.periodicity)
-        for place in range(1, len(segments)):
-            if segments[place - 1].manner == PAUSE and segments[place].manner in RELEASES:
-                closure = max(_IPA_CLOSURE if self.in_ipa else _ENGLISH_CLOSURE, -vots.get(place, 0))
-                edges[place] = max(edges[place] - closure, edges[place - 1])
+        self._settle_pauses(edges, vots)
 
         def intervals(owner: str, labels: Sequence[str]) -> list[Interval]:
             return [Interval(edges[a] / 1000, edges[b] / 1000, labels[n]) for n, a, b in spans(segments, owner)]
@@ -79,5 +78,16 @@ class TimedPath:
             intervals("word", self._words),
             intervals("phone", self._labels),
             [Point(time / 1000, label) for time, label in points],
-            [of_phone.get(phone) for phone in range(len(self._labels))],
+            [of_phone.get(phone) if label in self._stops else None for phone, label in enumerate(self._labels)],
         )
+
+    def _settle_pauses(self, edges: list[int], vots: dict[int, int]) -> None:
+        """Start a stop after a pause with its prevoicing or a token closure, and close any sliver of a gap."""
+        segments, token = self.segments, _IPA_CLOSURE if self.in_ipa else _ENGLISH_CLOSURE
+        for place, one in enumerate(segments):
+            if one.manner in RELEASES and (pause := pause_before(segments, place)) is not None:
+                start = edges[place] - max(token, -vots.get(place, 0))
+                edges[pause + 1] = max(min(edges[pause + 1], start), edges[pause])
+        for place in range(1, len(segments) - 1):
+            if segments[place].word == GAP and edges[place + 1] - edges[place] < _SHORTEST_GAP:
+                edges[place] = edges[place + 1]

@@ -13,7 +13,7 @@ from afr.features.periodicity import Periodicity
 from afr.features.spectral import FRAME_SHIFT
 from afr.features.speech import runs_of
 from afr.search.alignment import GAP
-from afr.search.segments import BREAK, GLOTTAL, PAUSE, RELEASES, SONORANTS, Segment
+from afr.search.segments import BREAK, GLOTTAL, PAUSE, RELEASES, SONORANTS, Segment, pause_before
 
 CLOSURE, BURST, VOICING_ON, VOICING_OFF = "closure", "burst", "voicing on", "voicing off"
 _FRAME = round(1000 * FRAME_SHIFT)
@@ -21,6 +21,7 @@ _SHORTEST_RUN = 20  # of voice, or without it
 _LEAST_LEAD, _LONGEST_LEAD = 25, 250  # of voice before a burst
 _BLUR = 15  # before a burst, in which a vowel that follows at once is already seen
 _FADING = 50  # before a burst, in which a voice that started in the closure may die away
+_MASKED = 15  # for which a burst may hide a voice that runs on
 _WHISPER_REACH = 300  # on either side of a vowel without any voice
 # The probability of voice before periodicity counts. An obstruent's letter has no say, but hum and echo repeat too.
 _IN_A_SONORANT, _ABOVE_BACKGROUND, _NEAR_BACKGROUND = 0.9, 0.8, 0.2
@@ -38,15 +39,18 @@ def find_landmarks(segments: Sequence[Segment], edges: Sequence[int], periodicit
     """Segment i lasts from edges[i] to edges[i + 1]."""
     releases = [place for place, one in enumerate(segments) if one.manner in RELEASES]
     closed_from = {place: _closed_from(segments, edges, place) for place in releases}
-    voiced = _voiced(segments, edges, closed_from, periodicity)
+    heard = _heard_voice(segments, edges, closed_from, periodicity)
+    voiced = _without_flickers(heard)
     vots = {}
-    for place in releases:
-        vot = _settle_voice(voiced, closed_from[place], edges[place], _voice_after(segments, edges, place))
-        if vot is not None and segments[place].manner == "burst":
-            vots[place] = vot
-    for place in releases:  # A pause has no voice but a stop's.
-        if segments[place - 1].manner == PAUSE:
-            voiced[closed_from[place] : edges[place] + min(vots.get(place, 0), 0)] = False
+    for place, start in closed_from.items():
+        burst, onset = edges[place], _voice_after(segments, edges, place)
+        if lead := _lead(voiced, heard, start, burst, onset):
+            vots[place] = -lead
+        elif onset is not None and voiced[max(onset - _WHISPER_REACH, 0) : onset + _WHISPER_REACH].any():
+            vots[place] = onset - burst
+            _start_voice_at(onset, voiced, max(burst - _BLUR, start))
+        if (pause := pause_before(segments, place)) is not None:  # It has no voice but the stop's.
+            voiced[start : min(edges[pause + 1], burst - lead)] = False
     points = [(edges[place], BURST) for place in releases]
     points += [
         (edges[place], CLOSURE)
@@ -60,10 +64,9 @@ def find_landmarks(segments: Sequence[Segment], edges: Sequence[int], periodicit
 
 def _closed_from(segments: Sequence[Segment], edges: Sequence[int], release: int) -> int:
     """Return the earliest time at which the mouth may have closed for a release."""
-    place = release - 1
-    if segments[place].manner != PAUSE and segments[place - 1].manner == PAUSE:
-        place -= 1
-    return max(edges[place], min(edges[place + 1], edges[release] - _LONGEST_LEAD))
+    if (pause := pause_before(segments, release)) is None:
+        return edges[release - 1]
+    return max(edges[pause], min(edges[pause + 1], edges[release] - _LONGEST_LEAD))
 
 
 def _voice_after(segments: Sequence[Segment], edges: Sequence[int], release: int) -> int | None:
@@ -72,7 +75,7 @@ def _voice_after(segments: Sequence[Segment], edges: Sequence[int], release: int
     return edges[place] if segments[place].manner in SONORANTS else None
 
 
-def _voiced(
+def _heard_voice(
     segments: Sequence[Segment], edges: Sequence[int], closed_from: dict[int, int], periodicity: Periodicity
 ) -> np.ndarray:
     """Return whether the speaker's vocal folds vibrate in each millisecond."""
@@ -84,34 +87,35 @@ def _voiced(
     is_clear = periodicity.decibels > np.percentile(periodicity.decibels, _BACKGROUND_PERCENTILE) + _CLEARANCE
     speech = is_own.take(centres, mode="clip")
     voice = speech * np.select([is_sonorant, is_clear], [_IN_A_SONORANT, _ABOVE_BACKGROUND], _NEAR_BACKGROUND)
-    heard = heard_voicing(np.stack([voice, speech - voice, ~speech], axis=1), periodicity)
-    voiced = np.interp(np.arange(edges[-1]), centres, heard[:, 0]) > 0.5
+    probabilities = heard_voicing(np.stack([voice, speech - voice, ~speech], axis=1), periodicity)
+    return is_own & (np.interp(np.arange(edges[-1]), centres, probabilities[:, 0]) > 0.5)
+
+
+def _without_flickers(heard: np.ndarray) -> np.ndarray:
+    voiced = heard.copy()
     for value in (False, True):
-        voiced &= is_own
         runs = runs_of(voiced == value)
         for first, end in runs[runs[:, 1] - runs[:, 0] < _SHORTEST_RUN].tolist():
             voiced[first:end] = not value
     return voiced
 
 
-def _lead(voiced: np.ndarray, closed_from: int, burst: int) -> int:
-    """Return how long before a burst its prevoicing starts, or 0. What lingers from the sound before is none."""
+def _lead(voiced: np.ndarray, heard: np.ndarray, closed_from: int, burst: int, onset: int | None) -> int:
+    """Return how long before a burst its prevoicing starts, or 0. `heard` is `voiced` with its flickers."""
     closure = voiced[closed_from : max(burst - _BLUR, closed_from)]
     if not closure.any():
         return 0
     start, end = (closed_from + runs_of(closure)[-1]).tolist()
-    is_fresh = start > closed_from or not voiced[max(closed_from - 1, 0)]
-    is_late_enough = burst - end <= (_FADING if is_fresh else _BLUR)
-    return burst - start if is_late_enough and end - start + _BLUR >= _LEAST_LEAD else 0
+    if start > closed_from or not voiced[max(closed_from - 1, 0)]:
+        lasts = burst - end <= _FADING
+    else:
+        # Voice or its echo lingers from the sound before into most closures, but not through a voiceless release.
+        lasts = np.sum(~heard[end : max(onset or 0, burst + _BLUR)]) <= _MASKED
+    return burst - start if lasts and end - start + _BLUR >= _LEAST_LEAD else 0
 
 
-def _settle_voice(voiced: np.ndarray, closed_from: int, burst: int, onset: int | None) -> int | None:
-    """Return a release's voice onset time, and make `voiced` agree with it: frames are too coarse for a burst."""
-    if lead := _lead(voiced, closed_from, burst):
-        return -lead
-    if onset is None or not voiced[max(onset - _WHISPER_REACH, 0) : onset + _WHISPER_REACH].any():
-        return None
-    voiced[max(burst - _BLUR, closed_from) : onset] = False
+def _start_voice_at(onset: int, voiced: np.ndarray, voiceless_from: int) -> None:
+    """Make `voiced` agree with a release's end: its frames are too coarse to show that."""
+    voiced[voiceless_from:onset] = False
     if (ahead := voiced[onset : onset + 2 * _SHORTEST_RUN]).any():
         ahead[: ahead.argmax()] = True
-    return onset - burst

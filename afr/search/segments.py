@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from afr.features.wideband import BANDS, TICKS_A_FRAME, Wideband, moving_mean
+from afr.features.wideband import BANDS, PERIOD, TICKS_A_FRAME, Wideband, moving_mean
 from afr.phonology.inventory import ipa_of
 from afr.phonology.ipa import sounds_of
 from afr.phonology.rules import Phonology
@@ -23,7 +23,6 @@ SHORTEST = 4  # ticks
 _LONGEST_CLOSURE = 50  # ticks of pause that are taken for more of the closure before them
 _LONGEST_RELEASE = 60  # ticks
 _BREAK_BEFORE, _BREAK_AFTER = 70, 60  # ticks around a word's start in which a break may lie
-_SMOOTHING = 5  # ticks: a period of a low voice
 # The decibels by which the voice bar dips in a break after a sonorant, and the whole sound in one after a hiss.
 _CREAK_DEPTH, _SILENCE_DEPTH = 8.0, 17.0
 
@@ -58,6 +57,17 @@ def _descriptions(phonology: Phonology) -> list[tuple[str, Sound]]:
         else:
             described.append((manners.get(number, UNKNOWN), frozenset([unit])))
     return [*described, (UNKNOWN, frozenset())]
+
+
+def is_stop(symbol: str, phonology: Phonology) -> bool:
+    """Tell whether a dictionary's phone ends in a burst. A rule may make an affricate of it, or add one to another."""
+    return any(_descriptions(phonology)[units[-1]][0] == "burst" for units in phonology.readings(symbol))
+
+
+def pause_before(segments: Sequence[Segment], release: int) -> int | None:
+    """Return the place of the pause that a release's closure starts in or from, if there is one."""
+    place = release - 1 - (segments[release - 1].manner == "closure")
+    return place if segments[place].manner == PAUSE else None
 
 
 def segments_of(
@@ -125,8 +135,8 @@ def _break_between(last: Segment, first: Segment, sound: Wideband) -> list[Segme
     else:
         return []
     start, stop = max(last.first, first.first - _BREAK_BEFORE), min(first.end, first.first + _BREAK_AFTER)
-    power = sound.power(start - _SMOOTHING // 2, stop + _SMOOTHING // 2)[BANDS[band]].sum(axis=0)
-    level = 10 * np.log10(moving_mean(power, _SMOOTHING) + 1e-14)
+    power = sound.power(start - PERIOD // 2, stop + PERIOD // 2)[BANDS[band]].sum(axis=0)
+    level = 10 * np.log10(moving_mean(power, PERIOD) + 1e-14)
     depths = np.minimum(np.maximum.accumulate(level), np.maximum.accumulate(level[::-1])[::-1]) - level
     if depths.max() <= least:
         return []

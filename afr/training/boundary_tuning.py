@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from afr.search.boundary_cues import CUES, OFFSETS, cues_in_blocks
-from afr.search.boundary_times import KINDS, TWINS, BoundarySettings, Chain, Weights, agreement
+from afr.search.boundary_times import KINDS, TWINS, BoundarySettings, Chain, Weights
 from afr.search.exact_times import TimedPath
 
 _START = {"network": 0.5, "thirds": 0.5, "change": 1}
-_ROUNDS = 3
+_ROUNDS = 2
 _SHARED_WEIGHTS = (0, 0.125, 0.25, 0.5, 0.75, 1, 1.5, 2)
 _DRIFT, _DRIFTS = "later", (0, -0.25, 0.25, -0.5, 0.5, -1, 1)
 _OWN_WEIGHTS = (0, 0.5, 1, 1.5, 2, 3)
@@ -49,6 +49,11 @@ class Lattice:
         return np.concatenate([chain.posteriors(own) for chain, own in pieces])
 
 
+def _agreement(distances: np.ndarray) -> np.ndarray:
+    """Half is for being within 20 ms of a mark, and half for being within a few, as a voice onset time needs."""
+    return (0.5 / (1 + (distances / 10) ** 6) + 0.5 * np.exp(-((distances / 3.5) ** 2)) + _STRAY).astype(np.float32)
+
+
 class _Trial:
     """Tries other weights for some marks' boundaries, while their neighbours' say stays as it is."""
 
@@ -56,7 +61,7 @@ class _Trial:
         at = marks.boundaries[chosen]
         self._cues, self._weights = lattice.cues[:, at].astype(np.float32), marks.weights[chosen]
         self._evidence = np.log(posteriors[at] + np.float32(1e-30))
-        self._agreement = agreement(OFFSETS - (marks.ticks[chosen] - lattice.centres[at])[:, None]) + _STRAY
+        self._agreement = _agreement(OFFSETS - (marks.ticks[chosen] - lattice.centres[at])[:, None])
 
     def choose(self, weights: Weights, cue: str, options: Sequence[float]) -> None:
         """Give a cue the best of some weights, in place of the one that it has in `weights`."""
