@@ -1,4 +1,5 @@
 scorers:
   network: {model: network, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 0}
+  second: {model: second, internal: sequence, transition: sequence, internal_weight: 1, crossing_bonus: 0, prior_scale: 0}
 systems:
-  universal: [{scorers: network, cohort: 10, beam: 9}]
+  universal: [{scorers: network, cohort: 10, beam: 9, stop_at: 0.98}, {scorers: second}]
