@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from afr.acoustic.voicing import heard_voicing
 from afr.features.periodicity import Periodicity
 from afr.features.spectral import FRAME_SHIFT
 from afr.features.speech import runs_of
+from afr.features.voicing import heard_voicing
 from afr.search.alignment import GAP
 from afr.search.segments import BREAK, GLOTTAL, PAUSE, RELEASES, SONORANTS, Segment, pause_before
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from afr.acoustic.network import Network
 from afr.acoustic.recording import Recording
-from afr.acoustic.voicing import VOICING, heard_voicing
 from afr.features.periodicity import Periodicity, periodicity
 from afr.features.spectral import FRAME_SHIFT
+from afr.features.voicing import VOICING, heard_voicing
 from afr.phonology.views import PHONE
 from afr.records import Interval, Seconds
 from afr.tasks.phone_tier import phone_labels

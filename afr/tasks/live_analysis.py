@@ -8,9 +8,9 @@ import numpy as np
 from afr.acoustic.blocks import Block, BlockEncoder
 from afr.acoustic.detector import SpeechDetector
 from afr.acoustic.network import PADDING_STEPS, Network
-from afr.acoustic.voicing import VOICING, LiveVoicing
 from afr.errors import InputError
 from afr.features.spectral import FRAME_SHIFT
+from afr.features.voicing import VOICING, LiveVoicing
 from afr.records import Interval, Seconds
 from afr.tasks.analysis import Analysis
 
