@@ -35,7 +35,7 @@ class PhoneDetail:
     heard: str
     differs: tuple[str, ...]
     vot: Seconds | None
-    probabilities: dict[str, np.ndarray]
+    probabilities: dict[str, np.ndarray] = field(compare=False)
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ def start_from(
 ) -> None:
     """Give `network` a trained network's trunk, and those rows of its heads whose classes mean the same.
 
-    `source` is a model's folder or a shipped model's name. `english:second` chooses one of its networks; the default is
+    `source` is a model's folder or a shipped model's name. `english:deep` chooses one of its networks; the default is
     the one that aligns, or the only one. Float weights are read where the model has them, and else the 8-bit ones.
 
     The other arguments say what the classes of `network` mean; without them, only the trunk is taken.

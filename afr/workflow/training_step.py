@@ -70,7 +70,7 @@ class TrainingStep(Step):
         self.add_start_option()
 
     def add_start_option(self) -> None:
-        self.add("--start-from", metavar="MODEL[:NETWORK]", help="a model's folder or name, such as english:second")
+        self.add("--start-from", metavar="MODEL[:NETWORK]", help="a model's folder or name, such as english:deep")
 
     def corpora(self, feats: Path, labels: Path) -> list[MixedCorpus]:
         """Return the main corpus, and those of --mix."""

@@ -64,10 +64,10 @@ if stage 1 "features"; then
   configured fbank "$steps/make_feats.py" "data/$corpus/other_corpora/noises" "$exp/noise_fbank"
 fi
 
-if stage 2 "train two networks on English alone, from a flat start"; then
+if stage 2 "train three networks on English alone, from a flat start"; then
   configured align "$steps/align_flat_start.py" --device "$device" --lexicon "$sets/lexicon.txt" \
     "$sets" "$exp/mfcc_cmn" "$exp/alignment"
-  for name in seed deep; do
+  for name in seed deep_seed mild_seed; do
     configured $name "$steps/train_word_network.py" --device "$device" "$exp/fbank" "$exp/alignment" "$exp/$name"
   done
 fi
@@ -82,7 +82,9 @@ fi
 
 if stage 4 "train the networks"; then
   compose network second_alignment --start-from "$exp/first"
-  compose second second_alignment --start-from "$exp/deep"
+  for name in deep mild; do
+    compose $name second_alignment --start-from "$exp/${name}_seed"
+  done
   compose whisper first_alignment
   # Two short runs show what composing is worth.
   into=trial/composed_network/network compose trial first_alignment --start-from "$exp/seed"
@@ -121,15 +123,15 @@ if stage 8 "tune the decoders and their rejection"; then
   tuning=(--detector "$exp/detector" --alignment "$exp/second_alignment")
   tuning+=(--noises "data/$corpus/other_corpora/tuning_noises")
   awk '!seen[$0]++' "$sets/vocabulary.txt" "$prepared"/{children,commands}/lexicon.txt >"$exp/dev_lexicon.txt"
-  tune_in_english english 500 "$exp"/{second,network}
-  tune_in_others universal 500 "$exp/network"
+  tune_in_english english 500 "$exp"/{mild,deep,network}
+  tune_in_others universal 500 "$exp"/{deep,network}
   tune_in_english accurate 200 "$exp"/{network,whisper}
   tune_in_others accurate_others 200 "$exp"/{network,whisper}
   for name in composed plain; do
     trial=$exp/trial/${name}_network/network
-    configured universal_decoder "$steps/tune_decoder.py" --most 60 --dev "$sets/dev" "$sets/vocabulary.txt" "$trial" \
+    configured trial_decoder "$steps/tune_decoder.py" --most 60 --dev "$sets/dev" "$sets/vocabulary.txt" "$trial" \
       "$exp/trial/${name}_english"
-    configured universal_decoder "$steps/tune_decoder.py" --most 60 --language mul --dev "$prepared/languages/dev" \
+    configured trial_decoder "$steps/tune_decoder.py" --most 60 --language mul --dev "$prepared/languages/dev" \
       "$prepared/languages/lexicon.txt" "$trial" "$exp/trial/${name}_others"
     "$steps/join_models.py" "$exp/trial/$name"_{english,others} "$exp/trial/$name"
   done
