@@ -48,14 +48,18 @@ class SequenceLoss:
 
     def __call__(self, logits: np.ndarray, words: Spelling) -> tuple[float, np.ndarray]:
         """Return the loss for (steps, classes) logits, and its gradient. It is infinite if the words cannot fit."""
-        scores = logits.astype(np.float64) - self._view.log_priors
-        odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), _LEAST_LOG_ODDS))
-        right_shares, all_shares = np.zeros((2, *odds.shape))
-        right = _forward_backward(odds, *self._spelling(words), right_shares)
+        right, right_shares = self.shares(logits, words)
         if right == -np.inf:
             return np.inf, np.zeros_like(logits)
-        every = _forward_backward(odds, *self._any_string, all_shares)
+        every, all_shares = self.shares(logits, None)
         return every - right, (all_shares - right_shares).astype(np.float32)
+
+    def shares(self, logits: np.ndarray, words: Spelling | None) -> tuple[float, np.ndarray]:
+        """Return the log total of the paths that spell some words, or else of all, and each class's share of it."""
+        scores = logits.astype(np.float64) - self._view.log_priors
+        odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), _LEAST_LOG_ODDS))
+        paths, shares = self._any_string if words is None else self._spelling(words), np.zeros(odds.shape)
+        return _forward_backward(odds, *paths, shares), shares
 
     def _spelling(self, words: Spelling) -> Paths:
         """A pause may follow each word, and must follow the last."""

@@ -180,9 +180,11 @@ class Trunk:
         kernels = self.parameters[f"{name}.weight"].transpose(2, 3, 1, 0)  # time, frequency, inputs, outputs
         size, margins = kernels.shape[:2], [(own - 1) // 2 for own in kernels.shape[:2]]
         padded = _padded(x, *margins)
-        windows = sliding_window_view(padded, size, axis=(1, 2))[:, :: strides[0], :: strides[1]]
+        lines, channels = padded.reshape(*padded.shape[:2], -1), x.shape[3]  # A window's bins lie in one piece.
+        windows = sliding_window_view(lines, (size[0], size[1] * channels), axis=(1, 2))
+        windows = windows[:, :: strides[0], :: strides[1] * channels]
         rows, steps, bins = windows.shape[:3]
-        patches = np.moveaxis(windows, 3, 5).reshape(rows * steps * bins, -1)
+        patches = windows.reshape(rows * steps * bins, -1)
 
         def backward(slope: np.ndarray) -> np.ndarray:
             slope = slope.reshape(len(patches), -1)

@@ -19,6 +19,11 @@ RECORD = ".afr_adapted"  # the checksum of each file that was written
 _ADAPTED, _ORIGINAL, _STAGING = "adapted_", "original_", ".afr_partial_"
 
 
+def unadapted(manifest: Manifest, network: str) -> str:
+    """Return the name of a network as it was before any adapting."""
+    return _ORIGINAL + network if _ORIGINAL + network in manifest.networks else network
+
+
 def _checksum(path: Path) -> str:
     return sha256(path.read_bytes()).hexdigest()
 
@@ -91,7 +96,7 @@ def _with_trunks(source: ModelFolder, trunks: Mapping[str, bytes], folder: Path)
     """The new networks take the old ones' names. Analysis and alignment keep the old: they measure the voice."""
     manifest, prefix = source.manifest, f"{_ADAPTED}{source.manifest.language}_"
     networks, roles = dict(manifest.networks), manifest.roles
-    renamed = {name: _ORIGINAL + name for name in (*roles.analyze, roles.align) if name in trunks}
+    renamed = {name: _ORIGINAL + name for name in trunks if _ORIGINAL + name not in networks}
     for name, trunk in trunks.items():
         card, target = networks[name], folder / Path(prefix + name).name
         target.mkdir(exist_ok=True)

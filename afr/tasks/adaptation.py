@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,7 @@ from afr.io.model import ModelFolder
 from afr.language.lexicon import CheckedLexicon, without_stress
 from afr.language.pronouncer import Pronouncer
 from afr.language.script import read_script
+from afr.language.tags import is_english
 from afr.phonology.views import SEQUENCE
 from afr.records import Interval, Lexicon, Seconds
 from afr.tasks.alignment import NothingHeard, align_recording
@@ -144,7 +146,7 @@ class Adapter:
         """Each network is trained in a thread of its own."""
         folder, clips = self.check_output(out), _within_limit(found)
         texts = [[word.text for word in clip.words] for clip in clips]
-        words = sorted({word for text in texts for word in text})
+        words = sorted({word for text in texts for word in text if not word.endswith("-")})  # none that was broken off
         pronouncer = self._pronouncer(words, self._own, self._folder.recognizer().phonology)
         lexicon = {word: own for word in words if (own := pronouncer.text(word))}
         clips = _enough(_only(clips, (word in lexicon for text in texts for word in text)))
@@ -206,11 +208,15 @@ class Adapter:
 
     def _errors(self, recognizer: Recognizer, lexicon: Lexicon, clips: Sequence[Clip]) -> np.ndarray:
         """Return which words are taken for others, among all the transcripts' and the model's common words."""
-        entries = {f"/{phones}/": [tuple(phones.split())] for phones in recognizer.rejection.rivals} | lexicon
+        common = {f"/{phones}/": [tuple(phones.split())] for phones in recognizer.rejection.rivals}
+        if recognizer.settings.rescorers and is_english(self._language):  # Those know a word by its spelling.
+            common = dict(islice(self._pronouncer.dictionary().items(), len(common)))
+        entries = common | lexicon
         choices, sounds = WordList(recognizer, self._pronouncer, None, CheckedLexicon(entries)), without_stress(entries)
         errors = []
         for clip in clips:
-            for word in (word for word in clip.words if word.end - word.first >= _SHORTEST_TESTED):
+            shortest = min(_SHORTEST_TESTED, max(word.end - word.first for word in clip.words))
+            for word in (word for word in clip.words if word.end - word.first >= shortest):
                 frames = word.with_margins()
                 recording = self._recording(
                     clip.samples[frames.start * SAMPLES_A_FRAME : frames.stop * SAMPLES_A_FRAME]
