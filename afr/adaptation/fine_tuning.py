@@ -36,7 +36,7 @@ class FineTuning:
     batch_frames: int = 400
     learning_rate: float = 4e-4
     dropout: float = 0.2
-    flat_share: float = 0.3
+    flat_share: float = 0.2
     trained_share: float = 0.7
     variation: Variation = field(default_factory=Variation)
 

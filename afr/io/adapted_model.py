@@ -8,15 +8,24 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from hashlib import sha256
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from afr.acoustic.weights import HEADS, TRUNK
 from afr.errors import InputError
-from afr.io.model import MANIFEST, Manifest, ModelFolder
+from afr.io.model import DECODER, MANIFEST, Manifest, ModelFolder
 from afr.io.stamps import read_stamped, write_stamped
 from afr.language.tags import IPA, is_english
 
+if TYPE_CHECKING:
+    from afr.decoding.recognizer import Tuning
+
 RECORD = ".afr_adapted"  # the checksum of each file that was written
 _ADAPTED, _ORIGINAL, _STAGING = "adapted_", "original_", ".afr_partial_"
+
+
+class Changes(NamedTuple):
+    trunks: Mapping[str, bytes]
+    tuning: "Tuning"
 
 
 def unadapted(manifest: Manifest, network: str) -> str:
@@ -92,30 +101,32 @@ def _copy_parts(source: ModelFolder, manifest: Manifest, folder: Path) -> None:
             shutil.copyfile(file, target)
 
 
-def _with_trunks(source: ModelFolder, trunks: Mapping[str, bytes], folder: Path) -> Manifest:
+def _with_changes(source: ModelFolder, changes: Changes, folder: Path) -> Manifest:
     """The new networks take the old ones' names. Analysis and alignment keep the old: they measure the voice."""
-    manifest, prefix = source.manifest, f"{_ADAPTED}{source.manifest.language}_"
+    manifest, prefix = source.manifest, f"{_ADAPTED}{Path(source.manifest.language).name}_"
     networks, roles = dict(manifest.networks), manifest.roles
-    renamed = {name: _ORIGINAL + name for name in trunks if _ORIGINAL + name not in networks}
-    for name, trunk in trunks.items():
-        card, target = networks[name], folder / Path(prefix + name).name
+    renamed = {name: _ORIGINAL + name for name in changes.trunks if _ORIGINAL + name not in networks}
+    for name, trunk in changes.trunks.items():
+        card, target = networks[name], folder / (prefix + Path(name).name)
         target.mkdir(exist_ok=True)
         (target / TRUNK).write_bytes(trunk)
         for file in (HEADS, Path(card.table).name):
             shutil.copyfile(source.part(card.folder) / file, target / file)
         networks[name] = replace(card, folder=target.name)
+    write_stamped(folder / (prefix + DECODER), asdict(changes.tuning))
     networks |= {new: manifest.networks[old] for old, new in renamed.items()}
     analyze, align = [renamed.get(name, name) for name in roles.analyze], renamed.get(roles.align, roles.align)
-    return replace(manifest, networks=networks, roles=replace(roles, analyze=analyze, align=align))
+    roles = replace(roles, analyze=analyze, align=align)
+    return replace(manifest, networks=networks, roles=roles, decoder=prefix + DECODER)
 
 
-def write_adapted(folder: Path, model: str | Path, language: str, trunks: Mapping[str, bytes]) -> None:
-    """Write a model with the trunks of some networks replaced, as it serves a language. It may be called again."""
-    source = ModelFolder(model, language)
-    manifests = {MANIFEST: ModelFolder(model).manifest}
+def write_adapted(folder: Path, model: str | Path, language: str, changes: Changes | None) -> None:
+    """Write a whole model, with any changes to it as it serves one language. It may be called again on a folder."""
+    source, manifests = ModelFolder(model, language), {MANIFEST: ModelFolder(model).manifest}
     if others := Path(manifests[MANIFEST].other_languages).name:
         manifests[others] = ModelFolder(model, IPA).manifest
-    manifests[others if others and not is_english(language) else MANIFEST] = _with_trunks(source, trunks, folder)
+    if changes:
+        manifests[others if others and not is_english(language) else MANIFEST] = _with_changes(source, changes, folder)
     for name, manifest in manifests.items():
         _copy_parts(source, manifest, folder)
         write_stamped(folder / name, asdict(manifest))

@@ -16,10 +16,11 @@ from afr.acoustic.recording import Recording
 from afr.adaptation.clips import RATE, SAMPLES_A_FRAME, Clip, cut_clips, misfits, misread, runs
 from afr.adaptation.excerpts import Phrase
 from afr.adaptation.fine_tuning import FineTuner, FineTuning
+from afr.adaptation.retuning import retuned
 from afr.decoding.recognizer import Recognizer
 from afr.errors import InputError, TooShortError
 from afr.features.spectral import FRAME_SHIFT
-from afr.io.adapted_model import check_output, staged, write_adapted
+from afr.io.adapted_model import Changes, check_output, staged, unadapted, write_adapted
 from afr.io.boundaries import PART as BOUNDARIES
 from afr.io.boundaries import read_boundary_settings
 from afr.io.limits import Limit
@@ -152,6 +153,9 @@ class Adapter:
         clips = _enough(_only(clips, (word in lexicon for text in texts for word in text)))
         texts = [[word.text for word in clip.words] for clip in clips]
         tuners = {name: FineTuner(network, lexicon, texts, SETTINGS) for name, network in self._networks.items()}
+        tuning = self._folder.tuning()
+        if all(unadapted(self._folder.manifest, name) == name for name in tuners):
+            tuning = retuned(tuning)
         with threadpool_limits(1), staged(folder, self._folder.path) as staging:
             clips, fits, warnings = self._screened(clips, lexicon, tuners)
             order = np.random.default_rng(0).permutation(len(clips))
@@ -163,7 +167,7 @@ class Adapter:
                 with ThreadPoolExecutor(jobs or cores()) as pool:
                     list(pool.map(lambda pair: pair[0].train(pair[1], share), work))
                 trunks = {name: tuner.exported_trunk() for name, tuner in tuners.items()}
-                write_adapted(staging, self._model, self._language, trunks)
+                write_adapted(staging, self._model, self._language, Changes(trunks, tuning))
 
             train(rest, 1)
             models = (self._folder, ModelFolder(staging, self._language))
@@ -174,7 +178,7 @@ class Adapter:
             else:
                 shutil.rmtree(staging)
                 staging.mkdir()
-                write_adapted(staging, self._model, self._language, {})
+                write_adapted(staging, self._model, self._language, None)
         seconds = sum(word.end - word.first for clip in clips for word in clip.words) * FRAME_SHIFT
         result = Adaptation(folder, round(seconds, 2), len(before), int(before.sum()), int(after.sum()), adapted, [])
         return replace(result, warnings=warnings if result.helped else [*warnings, _why_no_help(result, fits)])
