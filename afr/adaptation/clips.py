@@ -15,7 +15,7 @@ SAMPLES_A_FRAME = round(RATE * FRAME_SHIFT)
 _MOST_WORDS = 6
 _LONGEST_PAUSE = 30  # frames that a clip keeps at each end; twice as many between two words part them
 _LONGEST_WORD = 300  # frames
-# On dev, a right word's loss is about 1 to 10, and another word's 7 to 30.
+# On dev, a right word's loss is about 1 to 10, and another word's 6 to 30.
 _FAR_WORSE = 8.0
 _USUAL_PHONES = 5
 

@@ -27,7 +27,7 @@ class FineTuning:
 
     Only the first `useful_repeats` of a word add to the updates.
     `flat_share` is how far the loss takes all strings of units as equally likely: more helps the words that were
-    heard, at the cost of the others.
+    heard, at the cost of the others. Without the `crossing_bonus` in the loss, it learns to hear sounds too readily.
     """
 
     epochs: int = 6
@@ -37,7 +37,8 @@ class FineTuning:
     learning_rate: float = 4e-4
     dropout: float = 0.2
     flat_share: float = 0.2
-    trained_share: float = 0.7
+    crossing_bonus: float = 1.0
+    trained_share: float = 0.6
     variation: Variation = field(default_factory=Variation)
 
 
@@ -75,7 +76,8 @@ class FineTuner:
         self._descent, (self._weight, self._bias) = _Descent(self._trunk.parameters), network.head(SEQUENCE)
         self._variants = {word: network.phonology.variants(tuple(own)) for word, own in lexicon.items()}
         view, words = network.views[SEQUENCE], ([self._variants[word]] for word in chain(*transcripts))
-        self._loss = SequenceLoss(view, bigram(words, view.classes.shape[1], settings.flat_share))
+        pairs = bigram(words, view.classes.shape[1], settings.flat_share)
+        self._loss = SequenceLoss(view, pairs * np.exp(settings.crossing_bonus))
 
     def word_losses(self, phrase: Phrase) -> list[float]:
         """Return the original network's loss on each word alone."""

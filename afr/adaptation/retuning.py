@@ -1,11 +1,10 @@
-"""The decoder's numbers for adapted networks. A minute of speech is too little to tune them, so these were on dev."""
+"""The decoder's numbers for adapted networks. A minute of speech is too little to tune them, so they come from dev."""
 
 from dataclasses import replace
 
 from afr.decoding.recognizer import Tuning
 from afr.decoding.rejection import Calibration, Measures
 
-_CROSSING_COST = 0.5
 _LOG_ODDS = 1.0  # against being on the list, so that no more of the voice's other words are accepted than before
 _LONGEST_LIST = 30  # On a longer one, the words that were heard are too few to attract much.
 
@@ -25,8 +24,7 @@ def retuned(tuning: Tuning) -> Tuning:
     """
     settings, rejection = tuning.settings, tuning.rejection
     scorers = {
-        name: replace(own, crossing_bonus=min(own.crossing_bonus - _CROSSING_COST, 0.0))
-        for name, own in settings.scorers.items()
+        name: replace(own, crossing_bonus=min(own.crossing_bonus, 0.0)) for name, own in settings.scorers.items()
     }
     calibrations = [_warier(own) if own.list_size <= _LONGEST_LIST else own for own in rejection.calibrations]
     return replace(

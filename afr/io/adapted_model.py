@@ -77,6 +77,8 @@ def staged(folder: Path, source: Path) -> Iterator[Path]:
             # Until the manifest arrives, the folder is no model; at any moment, the record covers all that it holds.
             for name in sorted(old, key=lambda name: name != MANIFEST):
                 old[name].unlink()
+                with suppress(OSError):  # unless it holds more; the staging folder keeps the model's own
+                    old[name].parent.rmdir()
             write_stamped(folder / RECORD, {name: _checksum(path) for name, path in files.items()})
             for name in sorted(files, key=lambda name: name == MANIFEST):
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -43,7 +43,7 @@ _ONE_IN = 5  # clips is held out
 _MOST_HELD_OUT, _SHORTEST_TESTED = 40, 20  # clips, and a word's frames
 _LAST_SHARE = 0.3  # of the most updates, for the held-out clips once they have served
 _ONE_WORD = 2.5  # seconds in which a transcript of one word is believed
-_POOR_FIT = 11.0  # the median misfit of other speech's transcripts is 14 or more, and of the right ones 5 or less
+_POOR_FIT = 9.0  # On dev, the median misfit of right transcripts is 2 to 4, and of others 15 to 20.
 
 
 @dataclass(frozen=True)
