@@ -1,6 +1,6 @@
 """A network that scores any phone through its articulatory features, and hears each feature in its own right."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -11,17 +11,21 @@ from numpy.lib.stride_tricks import sliding_window_view
 from afr.acoustic.cards import NetworkCard
 from afr.acoustic.composition import THIRDS, composed_heads
 from afr.acoustic.encoder import LOADING
+from afr.acoustic.nasality import NASALITY, VELUM, vowel_probability
 from afr.acoustic.network import Network
 from afr.acoustic.weights import FRAMES, Weights, log_softmax
 from afr.errors import InputError
 from afr.phonology import ipa
-from afr.phonology.inventory import needed_units, unit_name, with_units
+from afr.phonology.inventory import ipa_of, needed_units, unit_name, with_units
+from afr.phonology.sounds import reported_values
 from afr.phonology.table import FeatureTable
 from afr.phonology.views import PHONE, SEQUENCE
 
 ENCODER = "encoder."  # before the names of an adapted encoder's arrays
 _LONGEST_CLOSURE = 12  # frames
 _UNRELEASED = 0.1  # the odds of a closure without a release
+# Below these log odds, the head of VEL counts in a vowel too. Without it, breathy vowels pass for nasal ones.
+_ORAL_LOG_ODDS, _ORAL_WEIGHT = -1.0, 0.4
 
 
 class ComposedNetwork(Network):
@@ -95,8 +99,43 @@ class ComposedNetwork(Network):
         for chunk, own in self._own_frames(hidden, frames):
             states = np.exp(log_softmax(self._runner.frame_logits(chunk, FRAMES)[own]))
             phones = self._summed(tasks[PHONE], self._as_whole_stops(states) if self.table.names_are_ipa else states)
-            silence, found = phones[:, -1:], {}
-            for name in tasks.keys() - {PHONE}:
-                values = np.exp(log_softmax(self._runner.frame_logits(chunk, name)[own]))
-                found[name] = np.hstack([values * (1 - silence), silence])
-            yield {name: found.get(name, phones) for name in tasks}
+            found = {
+                name: np.exp(log_softmax(self._runner.frame_logits(chunk, name)[own]))
+                for name in tasks
+                if name != PHONE
+            }
+            if not self.table.names_are_ipa:
+                for name, values in self._values_of_states.items():
+                    found[name] = _mean_of_opinions(found[name], states[:, THIRDS:] @ values)
+            if f"{NASALITY}.weight" in self._runner.arrays:
+                found[VELUM] = self._velum(found, self._runner.logits(chunk, NASALITY)[0].repeat(2)[own])
+            silence = phones[:, -1:]
+            yield {
+                name: phones if name == PHONE else np.hstack([found[name] * (1 - silence), silence]) for name in tasks
+            }
+
+    @cached_property
+    def _values_of_states(self) -> dict[str, np.ndarray]:
+        """Return (states of speech, values) for the features on which a language's own units are worth hearing."""
+        reported = [reported_values(ipa.sounds_of(ipa_of(self.table, unit))[0]) for unit in self.table.rows]
+        return {
+            name: np.equal.outer([own[name] for own in reported], self.card.tasks[name].values[:-1])
+            .repeat(THIRDS, axis=0)
+            .astype(np.float32)
+            for name in ("manner", "GLOT")
+        }
+
+    def _velum(self, found: Mapping[str, np.ndarray], log_odds: np.ndarray) -> np.ndarray:
+        """Return (frames, 2), closed and open. In a vowel, the head of VEL mostly listens for a nasal consonant."""
+        vowel = vowel_probability(found["manner"], self.card.tasks["manner"].values)
+        against = np.log((found[VELUM][:, 1] + 1e-9) / (found[VELUM][:, 0] + 1e-9)) - _ORAL_LOG_ODDS
+        log_odds = log_odds + _ORAL_WEIGHT * np.minimum(against, 0)
+        is_open = (vowel / (1 + np.exp(-log_odds)) + (1 - vowel) * found[VELUM][:, 1]).clip(0, 1)
+        return np.column_stack([1 - is_open, is_open])
+
+
+def _mean_of_opinions(of_head: np.ndarray, of_units: np.ndarray) -> np.ndarray:
+    """Both are (frames, values). A value that no unit has, such as a trill in English, is the head's alone."""
+    shared = of_head * of_units.any(axis=0)
+    scale = shared.sum(axis=1, keepdims=True) / (of_units.sum(axis=1, keepdims=True) + 1e-30)
+    return of_head + (of_units * scale - shared) / 2

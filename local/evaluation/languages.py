@@ -137,13 +137,18 @@ def _ratios(answered: Answered, **metrics: Callable[[Question, Answer], tuple[fl
             yield from ratio(group, metric, own, counts)
 
 
-def _nasal_auc(group: str, answered: Answered) -> Iterator[Figure]:
-    """Its n is the number of nasal vowels."""
+def _nasal_marks(labels: Sequence[str]) -> list[bool | None]:
+    letters = [unicodedata.normalize("NFD", label) for label in labels]
+    return [_NASAL in own if own[0] in _VOWELS else None for own in letters]
+
+
+def nasal_auc(group: str, answered: Answered, marks: Callable[[list[str]], list[bool | None]]) -> Iterator[Figure]:
+    """`marks` tells of each label whether it is nasal, or None if it does not count. The n is that of nasal vowels."""
     vowels = [
-        (number, score, _NASAL in letters)
+        (number, score, is_nasal)
         for number, (asked, answer) in enumerate(answered)
-        for phone, score in zip(_phones(asked), answer.get("velum_open", ()))
-        if (letters := unicodedata.normalize("NFD", phone.label))[0] in _VOWELS
+        for is_nasal, score in zip(marks([phone.label for phone in _phones(asked)]), answer.get("velum_open", ()))
+        if is_nasal is not None
     ]
     if len({is_nasal for _, _, is_nasal in vowels}) == 2:
         owners, scores, nasal = map(np.array, zip(*vowels))
@@ -154,7 +159,7 @@ def _nasal_auc(group: str, answered: Answered) -> Iterator[Figure]:
 def _score_features(answered: Answered) -> Iterator[Figure]:
     yield from _ratios(answered, feature_error=_wrong_features)
     for group, own in by_group(answered, _groups).items():
-        yield from _nasal_auc(group, own)
+        yield from nasal_auc(group, own, _nasal_marks)
 
 
 _FOLDERS = ("languages",)
