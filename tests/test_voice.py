@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import parselmouth
 import pytest
+from conftest import ROOT
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import afr
@@ -124,3 +125,9 @@ def test_a_head_goes_only_to_its_own_trunk(tmp_path):
 
 def test_only_vowels_beside_a_nasal_are_scored():
     assert marks_beside_nasals(["ih_n_cr", "n", "ae", "t", "ah_n"]) == [True, None, False, None, None]
+
+
+def test_the_manuals_example_runs(sentence, capsys):
+    example = (ROOT / "docs/voicing-and-nasality.md").read_text().split("```python\n")[1].split("```")[0]
+    exec(example.replace("recordings/prompt.wav", sentence.source))
+    assert "n    voiced 1.00  nasal 0." in capsys.readouterr().out
