@@ -246,4 +246,4 @@ def test_the_tutorial_runs(tmp_path):
     for language, code in re.findall(r"```(bash|python)\n(.*?)```", page, re.DOTALL):
         run(*(["bash", "-eo", "pipefail"] if language == "bash" else [sys.executable]), "-c", code, cwd=tmp_path)
     vot = {(row["speaker"], row["phone"]): float(row["vot"]) for row in rows_of(tmp_path / "vot.csv")}
-    assert all(vot[speaker, "K"] > vot[speaker, "B"] + 0.01 for speaker in ("Ann", "Ben"))
+    assert all(vot[speaker, "K"] > vot[speaker, "B"] + 0.01 for speaker in ("Host", "Guest"))
