@@ -359,10 +359,13 @@ class Model:
 
     @cached_property
     def _instruments(self) -> "Instruments":
+        from afr.io.adapted_model import unadapted
         from afr.io.diagnosis import PART, read_calibrations
         from afr.tasks.evidence import Instruments
 
-        folder, others = self._folder, [name for name in self._roles.recognize if name != self._roles.align]
+        folder = self._folder  # An adapted network has learned that its voice is right, so it cannot judge it.
+        originals = (unadapted(folder.manifest, name) for name in self._roles.recognize)
+        others = [name for name in originals if name != self._roles.align]
         calibrations = read_calibrations(folder.part_folder(PART))
         return Instruments(folder.network(self._roles.align), calibrations, lambda: list(map(folder.network, others)))
 

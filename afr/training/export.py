@@ -12,11 +12,11 @@ import torch
 from onnx import helper, numpy_helper
 
 from afr.acoustic.cards import Architecture
+from afr.adaptation.onnx_parameters import read_parameters
 from afr.training.network import Trunk
 
 _BLOCKS = (128, 64, 32)  # weights that share a scale
 _INT8_ACTIVATIONS = 4  # MatMulNBits's code for them
-_ZERO = 128  # the byte that stands for a weight of 0
 
 
 def export_trunk(trunk: Trunk, inputs: int) -> bytes:
@@ -52,28 +52,12 @@ def _quantize(model: onnx.ModelProto, width: int) -> onnx.ModelProto:
 def import_trunk(exported: bytes) -> Trunk:
     """Return the trunk that `export_trunk` was given, but for the rounding of its matrices and without dropout."""
     graph = onnx.load_from_string(exported).graph
-    parameters = _parameters(graph)
+    parameters = read_parameters(exported)
     inputs = graph.input[0].type.tensor_type.shape.dim[2].dim_value
     trunk = Trunk(inputs, _architecture(graph, parameters))
-    trunk.load_state_dict({name: torch.tensor(parameters[name]) for name in trunk.state_dict()})
+    unpadded = {name: parameters[name][..., : own.shape[-1]] for name, own in trunk.state_dict().items()}
+    trunk.load_state_dict({name: torch.tensor(values) for name, values in unpadded.items()})
     return trunk
-
-
-def _parameters(graph: onnx.GraphProto) -> dict[str, np.ndarray]:
-    """Return a graph's arrays as floats, under PyTorch's names."""
-    arrays = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
-    for node in graph.node:
-        if node.op_type == "Identity" and node.input[0] in arrays:  # Equal parameters are stored once.
-            arrays[node.output[0]] = arrays[node.input[0]]
-        elif node.op_type == "MatMulNBits":
-            levels, scales = arrays[node.input[1]], arrays[node.input[2]]
-            blocks = (levels.astype(np.float32) - _ZERO) * scales.reshape(len(levels), -1, 1)
-            depth = helper.get_node_attr_value(node, "K")
-            # The exporter drops a matrix's name, but names its node as in /blocks/blocks.0/out/MatMul.
-            path, _ = node.name.removeprefix("/blocks").rsplit("/", 1)
-            module = path.strip("/").replace("/", ".")
-            arrays[f"{module}.weight"] = blocks.reshape(len(levels), -1)[:, :depth]
-    return arrays
 
 
 def _architecture(graph: onnx.GraphProto, parameters: dict[str, np.ndarray]) -> Architecture:
