@@ -21,13 +21,13 @@ from afr.io.model import find_manifest
 from afr.io.text import format_row, read_text, write_lines
 from afr.workflow.options import positive
 from afr.workflow.step import Step, log
-from local.evaluation import boundaries, conversations, diagnosis, languages, passages, rejection, timit, words
+from local.evaluation import boundaries, conversations, diagnosis, languages, passages, rejection, timit, voice, words
 from local.evaluation.measure import COLUMNS, Answered, Inputs, Measure, Question
 from local.evaluation.systems import System
 
 Task = tuple[Path, Sequence[Question]]  # the file for the answers, and the questions
 MEASURES = words.MEASURES | languages.MEASURES | timit.MEASURES | rejection.MEASURES | passages.MEASURES
-MEASURES |= boundaries.MEASURES | conversations.MEASURES | diagnosis.MEASURES
+MEASURES |= boundaries.MEASURES | conversations.MEASURES | diagnosis.MEASURES | voice.MEASURES
 _QUESTIONS_IN_A_TASK = 20
 
 

@@ -15,6 +15,7 @@ from local.evaluation.conversations import CONDITIONS
 from local.evaluation.languages import POOLS
 from local.evaluation.measure import ALL, COLUMNS
 from local.evaluation.passages import FAULTS
+from local.evaluation.voice import HALVES, RECORDINGS
 from local.evaluation.words import CHILDREN
 
 Row = dict[str, str]
@@ -36,7 +37,10 @@ SUMMARY: dict[str, Key] = {
     "Switchboard: word boundaries within 20 ms": ("switchboard_boundaries", ALL, "within_20_ms"),
     "TIMIT: frame F1, nasal": ("timit_features", "nasal", "f1"),
     "TIMIT: frame F1, fricative": ("timit_features", "fric", "f1"),
-    "TIMIT: frame F1, voiceless": ("timit_features", "voiceless", "f1"),
+    "TIMIT: frame F1, voiceless by `GLOT`": ("voicing_timit", ALL, "glottis_f1"),
+    "TIMIT: frame F1, voiceless by `voicing`": ("timit_features", "voiceless", "f1"),
+    "The same, without voiced obstruents": ("voicing_timit", ALL, "voicing_f1"),
+    "Switchboard: nasalized vowels beside a nasal, AUC": ("nasality_switchboard", ALL, "nasal_auc"),
 }
 BY_GROUP = {"Word error by accent": "words_accents", "Word error by age": "words_children"}
 REJECTION_SETS = {
@@ -72,7 +76,7 @@ CONVERSATION_METRICS = {
     "own_channel": "turns heard on their own channel",
     "ranked_worst": "wrong lines that are ranked worst of ten",
 }
-_FRACTIONS = ("f1", "nasal_auc")
+_FRACTIONS = ("f1", "glottis_f1", "voicing_f1", "nasal_auc")
 
 
 def read_runs(folders: Sequence[Path]) -> list[Row]:
@@ -135,6 +139,12 @@ def add_tables(tables: Tables) -> None:
         if task.startswith("languages"):  # No single language has enough nasal vowels.
             groups = dict.fromkeys([*POOLS, *tables.groups(task) * (metric != "nasal_auc")])
             tables.systems_across(title, "Languages", {group: (task, group, metric) for group in groups})
+    voicing = {
+        f"{group}, {way.replace('praat', 'Praat').replace('_', ' ')}": ("voicing_laryngograph", group, f"wrong_{way}")
+        for group in (*HALVES, *RECORDINGS)
+        for way in ("by_probability", "by_best_value", "by_praat")
+    }
+    tables.systems_across("Voicing against a laryngograph", "Frames wrong", voicing)
     for task in REJECTION_SETS:
         tables.rejection(task)
     rhymes = {f"Above {least}": ("rejection_rhymes", ALL, f"above_{least}") for least in (0.5, 0.9)}

@@ -91,3 +91,17 @@ def test_the_steps_train_a_model_for_two_alphabets_from_transcripts(sentences, w
     assert "ɓ" not in read_network(model, "ipa").table.rows
     aligned = afr.load_model(model, language="ipa").align(sentences[0].source, "ɓaɓa")
     assert [phone.label for phone in aligned.phones] == list("ɓaɓa")
+
+    run(
+        "steps/train_nasality.py",
+        "--network",
+        model,
+        "--vowels=250",
+        "--updates=20",
+        fbank,
+        alignment,
+        tmp_path / "nasality",
+    )
+    run("steps/join_models.py", "--part", tmp_path / "nasality", model, model, tmp_path / "joined")
+    before, after = (afr.analyze(said.source, model=own).probabilities for own in (model, tmp_path / "joined"))
+    assert np.array_equal(before["manner"], after["manner"]) and abs(before["VEL"] - after["VEL"]).max() > 0.1

@@ -45,7 +45,7 @@ def test_a_vowel_is_more_nasal_before_a_nasal(sentence):
     phones, analysis = afr.align(sentence.source, sentence.text).phones, afr.analyze(sentence.source)
     nasal, oral = (next(phone for phone in phones if phone.label == vowel) for vowel in ("AW1", "AE1"))
     in_pound, in_password = (analysis.mean(vowel.start, vowel.end)["VEL"][1] for vowel in (nasal, oral))
-    assert in_pound > 0.1 > in_password
+    assert in_password < min(in_pound - 0.1, 0.5)
 
 
 def test_a_sound_is_not_cut_where_its_length_mark_becomes_likelier():

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from afr.acoustic.cards import Architecture, NetworkCard
 from afr.acoustic.composed_network import ComposedNetwork
 from afr.acoustic.detector import SpeechDetector
+from afr.acoustic.nasality import NASALITY, with_nasality
 from afr.acoustic.network import Network
 from afr.acoustic.weights import HEADS, TRUNK, Weights, read_weights, write_weights
 from afr.errors import InputError, describe
@@ -122,7 +123,10 @@ class ModelFolder:
             card = self.manifest.networks[name]
             folder, kind = self.part(card.folder), ComposedNetwork if card.phone_set.composed else Network
             try:
-                network = kind(card, read_weights(folder), read_feature_table(folder / Path(card.table).name))
+                weights = read_weights(folder)
+                if card.phone_set.composed:
+                    weights = with_nasality(weights, self.part_folder(NASALITY))
+                network = kind(card, weights, read_feature_table(folder / Path(card.table).name))
                 self._networks.setdefault(name, network)  # Threads that load it at once all get the same.
             except (InputError, OSError) as error:
                 raise InputError(describe(error)) from None

@@ -1,10 +1,11 @@
 """How each 10 ms of a recording was articulated."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from afr.acoustic.nasality import VELUM, heard_velum, vowel_probability
 from afr.acoustic.network import Network
 from afr.acoustic.recording import Recording
 from afr.features.periodicity import Periodicity, periodicity
@@ -112,8 +113,19 @@ def periodicity_for(network: Network, recording: Recording) -> Periodicity | Non
     return periodicity(recording.samples(rate), rate) if network.card.phone_set.composed else None
 
 
+def reported_velum(network: Network, posteriors: Mapping[str, np.ndarray], filterbanks: np.ndarray) -> np.ndarray:
+    """Return a composed network's VEL, with what the spectrum tells of its vowels."""
+    vowel = vowel_probability(posteriors["manner"], network.card.tasks["manner"].values)
+    return heard_velum(network.weights, posteriors[VELUM], vowel, filterbanks)
+
+
 def reported_probabilities(
-    network: Network, hidden: Iterable[np.ndarray], frames: int, periodic: Periodicity | None, features: Iterable[str]
+    network: Network,
+    hidden: Iterable[np.ndarray],
+    frames: int,
+    filterbanks: np.ndarray,
+    periodic: Periodicity | None,
+    features: Iterable[str],
 ) -> dict[str, np.ndarray]:
     """Return some features' (frames, values), given the pieces of a recording's `hidden` steps."""
     found = {name: np.zeros((frames, len(network.card.tasks[name].values)), np.float32) for name in features}
@@ -123,8 +135,9 @@ def reported_probabilities(
         for name, own in found.items():
             own[first : first + count] = piece[name]
         first += count
-    if periodic and VOICING in found:
+    if periodic:
         found[VOICING] = heard_voicing(found[VOICING], periodic)
+        found[VELUM] = reported_velum(network, found, filterbanks)
     return found
 
 
@@ -134,12 +147,13 @@ def analyze_recording(networks: Sequence[Network], recording: Recording) -> Anal
     heard = {own: recording.hear(own).features for own in dict.fromkeys(network.front_end for network in networks)}
     periodic, frames = periodicity_for(networks[0], recording), int(recording.seconds / FRAME_SHIFT + 0.5)
     recording.forget()
-    each = (
-        reported_probabilities(network, network.hidden_chunks(heard[network.front_end]), frames, periodic, values)
-        for network in networks
-    )
-    probabilities = next(each)
-    for count, other in enumerate(each, 2):
+
+    def analyze(network: Network) -> dict[str, np.ndarray]:
+        features = heard[network.front_end]
+        return reported_probabilities(network, network.hidden_chunks(features), frames, features, periodic, values)
+
+    probabilities = analyze(networks[0])
+    for count, other in enumerate(map(analyze, networks[1:]), 2):
         for name, mean in probabilities.items():
             mean += (other[name] - mean) / count
     return Analysis(recording.seconds, values, probabilities, in_ipa=networks[0].table.names_are_ipa)

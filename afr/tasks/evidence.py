@@ -86,11 +86,15 @@ def _prior_scale(network: Network) -> float:
 
 
 def _features(
-    network: Network, hidden: Iterable[np.ndarray], periodic: Periodicity | None, duration: Seconds
+    network: Network,
+    hidden: Iterable[np.ndarray],
+    filterbanks: np.ndarray,
+    periodic: Periodicity | None,
+    duration: Seconds,
 ) -> Analysis:
     values = {name: task.values for name, task in network.card.tasks.items() if name != PHONE}
     frames = int(duration / FRAME_SHIFT + 0.5)
-    return Analysis(duration, values, reported_probabilities(network, hidden, frames, periodic, values))
+    return Analysis(duration, values, reported_probabilities(network, hidden, frames, filterbanks, periodic, values))
 
 
 def hear(network: Network, recording: Recording, instruments: Instruments | None = None) -> Evidence:
@@ -109,7 +113,7 @@ def hear(network: Network, recording: Recording, instruments: Instruments | None
     hidden = list(network.hidden_chunks(features)) if instruments else network.hidden_chunks(features)
     scores = frame_scores(network.frame_log_posteriors(hidden, frames), network.frame_log_priors, _prior_scale(network))
     if instruments:
-        analysis = _features(instruments.network, hidden, periodic, duration)
+        analysis = _features(instruments.network, hidden, features, periodic, duration)
         detailed = DetailedEvidence(
             instruments, np.concatenate(list(hidden), dtype=np.float16), analysis, second_opinions
         )

@@ -7,12 +7,13 @@ import numpy as np
 
 from afr.acoustic.blocks import Block, BlockEncoder
 from afr.acoustic.detector import SpeechDetector
+from afr.acoustic.nasality import VELUM
 from afr.acoustic.network import PADDING_STEPS, Network
 from afr.errors import InputError
 from afr.features.spectral import FRAME_SHIFT
 from afr.features.voicing import VOICING, LiveVoicing
 from afr.records import Interval, Seconds
-from afr.tasks.analysis import Analysis
+from afr.tasks.analysis import Analysis, reported_velum
 
 
 @dataclass(frozen=True)
@@ -66,4 +67,7 @@ class LiveAnalyzer:
 def _posteriors(network: Network, block: Block, frames: int) -> dict[str, np.ndarray]:
     """Hear the block and what lies ahead of it, in which a closure may be released, as a recording of their own."""
     padding = block.hidden[:1].repeat(PADDING_STEPS if block.first >= 0 else 0, axis=0)
-    return next(network.task_posteriors([np.concatenate([padding, block.hidden, block.ahead_hidden])], frames))
+    found = next(network.task_posteriors([np.concatenate([padding, block.hidden, block.ahead_hidden])], frames))
+    if network.card.phone_set.composed:
+        found[VELUM] = reported_velum(network, found, block.filterbanks[2 * max(-block.first, 0) :])
+    return found

@@ -30,7 +30,7 @@ _MOST_NOISE, _KEPT_SILENCE = 720_000, 35  # frames
 _FEWEST = 3  # times that a language must have a unit, for it to be more than a slip
 
 
-def _utterances(folder: Path) -> Iterator[tuple[str, str, list[str], np.ndarray]]:
+def aligned_units(folder: Path) -> Iterator[tuple[str, str, list[str], np.ndarray]]:
     """Yield each key and language, with the units and their frames."""
     languages = read_map(folder / "utt2lang")
     for key, intervals in stream_ctm(folder / "units.ctm"):
@@ -42,7 +42,7 @@ def _count_units(alignment: Path, folders: Mapping[str, Path]) -> tuple[Inventor
     """Return the inventory, and for each language the number of each of its units."""
     counts, frames, pairs = (defaultdict[str, Counter](Counter) for _ in range(3))
     for folder in folders.values():
-        for _, language, units, lengths in _utterances(folder):
+        for _, language, units, lengths in aligned_units(folder):
             counts[language].update(units)
             pairs[language].update(pairwise(units))
             for unit, length in zip(units, lengths.tolist()):
@@ -71,7 +71,7 @@ def _count_units(alignment: Path, folders: Mapping[str, Path]) -> tuple[Inventor
 
 def _labels(folder: Path, inventory: Inventory, numbers: dict[str, dict[str, int]]) -> Iterator[tuple[str, np.ndarray]]:
     first_segment, languages = 0, list(numbers)
-    for key, language, names, lengths in _utterances(folder):
+    for key, language, names, lengths in aligned_units(folder):
         units = np.array([numbers[language].get(name, IGNORED) for name in names])
         yield key, inventory.labels(units, lengths, first_segment, languages.index(language))
         first_segment += len(units)

@@ -15,7 +15,7 @@ from afr.phonology.sounds import Sound
 from afr.phonology.table import SILENCE, UNIVERSAL
 from afr.search.alignment import NOISE
 from afr.training.nasal_vowels import Utterance, Vowel, nasality_of
-from afr.workflow.multilingual_corpus import _utterances
+from afr.workflow.multilingual_corpus import aligned_units
 from afr.workflow.sets import find_sets
 
 _NO_SOUND: Sound = frozenset()
@@ -36,7 +36,7 @@ def read_vowels(feats: Path, alignment: Path, sets: Sequence[str] | None) -> Ite
 
     for name, folder in find_sets(alignment, "units.ctm", sets).items():
         entries = index_script(feats / name / "feats.scp")
-        for key, language, units, lengths in _utterances(folder):
+        for key, language, units, lengths in aligned_units(folder):
             if key not in entries:
                 continue
             sounds = [_NO_SOUND] * 2 + [sound_of(language, unit) for unit in units] + [_NO_SOUND] * 2

@@ -145,7 +145,11 @@ if stage 8 "tune the decoders and their rejection"; then
     --speech ipa "$prepared/sentences/mboshi/dev" --speech ipa "$prepared/languages/dev" \
     --speech fr "$speech/common_voice" --speech tr "$speech/common_voice" \
     "$exp"/decoders/{english,universal} "$exp/spotter"
-  "$steps/join_models.py" --part "$exp/spotter" --part "$exp/boundaries" --part "$exp/diagnosis" \
+  "$steps/train_nasality.py" --network "$exp/network" --network "$exp/whisper" \
+    --sets "librispeech cv_english_labelled cv_english_transcribed speechocean762 an4 common_voice cv_persian" \
+    "$exp"/{speech_fbank,second_alignment,nasality}
+  "$steps/join_models.py" --part "$exp/nasality" \
+    --part "$exp/spotter" --part "$exp/boundaries" --part "$exp/diagnosis" \
     "$exp"/decoders/{english,universal} "$exp/english"
   "$steps/join_models.py" "$exp"/decoders/{accurate,accurate_others} "$exp/accurate"
 fi
@@ -166,9 +170,11 @@ if stage 10 "measure the models"; then
   runs=()
   measure english main "words_* languages_* timit_* switchboard_*"
   measure english diagnosis "diagnosis_*" --most 1200
+  measure english voice "voicing_* nasality_*"
   measure english rejection "rejection_*" --most 300
   measure english untidy "untidy_*" --most 9
   measure accurate main "words_* languages_* timit_*" --most 400
+  measure accurate voice "voicing_* nasality_*" --most 200
   measure accurate rejection "rejection_commands rejection_languages" --most 100
   for name in composed plain; do
     measure "trial/$name" main "words_open words_commands languages_words languages_features" --most 600
