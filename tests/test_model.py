@@ -54,6 +54,17 @@ def test_parts_are_chosen_by_role_and_not_by_position(september, copy):
         other.align(september, "September")
 
 
+def test_a_model_of_format_3_has_no_parts_and_borrows_the_default_ones(september, copy):
+    def as_released(manifest):
+        for folder in manifest.pop("parts").values():
+            shutil.rmtree(copy / folder)
+        manifest["format"] = 3
+
+    old = afr.load_model(edit(copy, as_released))
+    assert old.align(september, "September") == afr.align(september, "September")
+    assert list(old.spot(september, ["September"])) == list(afr.spot(september, ["September"]))
+
+
 def test_audio_is_decoded_and_its_features_computed_once_for_all_networks(september, copy, monkeypatch):
     model = afr.load_model(edit(copy, lambda manifest: manifest["roles"].update(analyze=["deep", "mild"])))
     calls = []

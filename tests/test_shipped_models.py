@@ -8,6 +8,7 @@ from conftest import missing, run
 
 import afr
 from afr.io.model import ModelFolder
+from afr.language.english.pronouncer import EnglishPronouncer
 
 EIGHT = ["LIP-LOC", "LIP-OPEN", "TT-LOC", "TT-OPEN", "TB-LOC", "TB-OPEN", "VEL", "GLOT"]
 
@@ -50,8 +51,27 @@ def test_a_vowel_is_more_nasal_before_a_nasal(sentence):
 
 def test_a_sound_is_not_cut_where_its_length_mark_becomes_likelier():
     phones = np.repeat([[0.6, 0.4, 0, 0], [0.1, 0.9, 0, 0], [0, 0, 1, 0]], 5, axis=0)
-    analysis = afr.Analysis(0.15, {"phone": ["a", "aː", "n", "sil"]}, {"phone": phones})
+    analysis = afr.Analysis(0.15, {"phone": ["a", "aː", "n", "sil"]}, {"phone": phones}, in_ipa=True)
     assert analysis.intervals("phone") == [(0, 0.1, "aː"), (0.1, 0.15, "n")]
+
+
+def test_a_sound_is_not_cut_between_near_neighbours_but_is_between_others():
+    phones = np.repeat([[0.55, 0.45, 0, 0], [0.35, 0.65, 0, 0], [0, 0, 1, 0]], [5, 5, 2], axis=0)
+    analysis = afr.Analysis(0.12, {"phone": ["ɕ", "ʃ", "i", "sil"]}, {"phone": phones}, in_ipa=True)
+    assert analysis.intervals("phone") == [(0, 0.1, "ʃ"), (0.1, 0.12, "i")]
+
+
+def test_the_prior_favours_a_common_word_only_on_a_long_list(words):
+    model, clip = afr.load_model(), next(u.source for u in words if u.text == "eight")
+    rare = [word for word in EnglishPronouncer.dictionary() if len(word) > 11][:4000]
+
+    def gain(others):
+        listed = ["eight", "ape", *others]
+        scores = [model.recognize(clip, listed, nbest=2, reject=False, prior=prior) for prior in (True, False)]
+        with_prior, without = ({one.word: one.score for one in own.hypotheses} for own in scores)
+        return with_prior["eight"] - with_prior["ape"] - without["eight"] + without["ape"]
+
+    assert abs(gain([])) < 0.01 and gain(rare) > 0.1
 
 
 def test_rounding_is_heard(speak):
