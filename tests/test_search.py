@@ -68,6 +68,18 @@ def test_tree_search_equals_brute_force_over_the_words(seed):
 
 
 @pytest.mark.parametrize("seed", range(10))
+def test_the_best_free_string_equals_brute_force(seed):
+    """With odd seeds, no crossing depends on the class that it leaves. Class 4 is a pause, and 3 may not be used."""
+    random = np.random.default_rng(seed)
+    crossings = random.integers(5, 15, size=(1 if seed % 2 else 5, 5)) * np.ones((5, 1), int)
+    scores = LandmarkScores(random.normal(size=(15, 6)).astype(np.float32) * 3, np.vstack([crossings, np.arange(5)]))
+    strings = [one for size in range(1, 6) for one in product((1, 2, 4), repeat=size)]
+    allowed = [one for one in strings if (4, 4) not in zip((4, *one), (*one, 4))]
+    best = max(word_score(scores, one) - 0.7 * (len(one) + 1) for one in allowed)
+    assert scores.best_free_score(np.array([1, 2]), 0.7) == pytest.approx(best, abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(10))
 def test_graph_search_equals_brute_force_over_the_paths(seed):
     random = np.random.default_rng(seed)
     scores, cost = random.normal(size=(6, 6)).astype(np.float32) * 3, random.uniform(0, 3)
