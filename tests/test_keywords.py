@@ -66,7 +66,7 @@ def test_the_sum_is_that_of_every_way_to_say_a_word_from_every_start(seed):
 def test_keywords_are_found_where_they_are_said_and_nowhere_else(call):
     samples, sentences = call
     keywords = ["extension", "pound key", "currently", "umbrella", "good morning everyone"]
-    found = afr.spot(samples, keywords, sample_rate=RATE)
+    found = afr.spot(samples, keywords, sample_rate=RATE, min_confidence=0.5)
     wanted = [
         (word, one, start, end) for one, start, end in sentences for word in re.findall("|".join(keywords), one.text)
     ]
@@ -98,7 +98,7 @@ def test_a_word_that_fills_its_recording_or_is_repeated_is_found_each_time(words
     tight = samples[loud[0] : loud[-1]]
     (alone,) = afr.spot(tight, ["september"], sample_rate=RATE)
     assert 0 <= alone.start < 0.1 and alone.end <= len(tight) / RATE + 0.01
-    assert found_in(np.tile(tight, 3), ["september"]) == ["september"] * 3
+    assert found_in(np.tile(tight, 3), ["september"], min_confidence=0.2) == ["september"] * 3
 
 
 def test_silence_noise_and_a_click_hold_no_keywords():

@@ -106,9 +106,8 @@ class _Found(NamedTuple):
     def yields_to(self, other: "_Found") -> bool:
         shared = min(self.end, other.end) - max(self.first, other.first)
         whole = max(self.end, other.end) - min(self.first, other.first)
-        return (
-            other.confidence > self.confidence and shared > _SAME_PLACE * whole and other.keyword.excludes(self.keyword)
-        )
+        is_rival = shared > _SAME_PLACE * whole and other.keyword.excludes(self.keyword)
+        return is_rival and other.confidence > self.confidence
 
 
 class Spotter:
