@@ -25,7 +25,7 @@ _MIDDLE = 0.15, 0.88  # the part of a vowel that is moved; its edges tell of its
 _STRETCH = 0.9, 2.0
 _PAUSE_SHARE = 0.25  # of the vowels, that end their word
 _AUGMENT = AugmentSettings(warp=1.12, reverb_share=0.15, channel_db=2, masked_bins=0, masked_frames=0)
-# With so many nasal steps, the covariance is half theirs and half spherical. Unshrunk, it learns the marks of splicing.
+# With fewer nasal steps than this, the covariance is mostly spherical. Unshrunk, a head learns the marks of splicing.
 _SHRINKAGE_STEPS = 12_500
 _PRIOR_LOG_ODDS = -0.8  # Most vowels are oral.
 
@@ -123,5 +123,5 @@ def train_head(network: Network, vowels: Sequence[Vowel], count: int) -> np.ndar
     rng = np.random.default_rng(0)
     torch.manual_seed(0)
     in_turn = np.column_stack([rng.choice(len(vowels), count // 2, p=own) for own in balanced_weights(vowels)]).ravel()
-    steps = list(_heard(network, [vowels[number] for number in in_turn], rng))
+    steps = list(_heard(network, [vowels[number] for number in in_turn.tolist()], rng))
     return discriminant(np.concatenate(steps[::2]), np.concatenate(steps[1::2]))

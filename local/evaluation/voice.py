@@ -114,6 +114,10 @@ def _voiceless_f1(utterance: Utterance, system: System) -> Answer:
     }
 
 
+def _score_timit(answered: Answered) -> list[Figure]:
+    return [figure._replace(n=len(answered)) for figure in _score_counts(answered)]
+
+
 def _plan_timit(inputs: Inputs) -> list[Question]:
     utterances = spread(read_sample(inputs.corpora / "timit_sample")[0], inputs.most)
     return [Question(utterance, partial(_voiceless_f1, utterance), [ALL]) for utterance in utterances]
@@ -138,7 +142,7 @@ def _plan_switchboard(inputs: Inputs) -> Iterator[Question]:
 
 MEASURES = {
     "voicing_laryngograph": Measure(_plan_laryngograph, _score_counts, (), ALL_CALLS),
-    "voicing_timit": Measure(_plan_timit, _score_counts, (), ALL_CALLS),
+    "voicing_timit": Measure(_plan_timit, _score_timit, (), ALL_CALLS),
     "nasality_switchboard": Measure(
         _plan_switchboard, partial(nasal_auc, ALL, marks=marks_beside_nasals), ("stp",), OLD_CALLS
     ),
