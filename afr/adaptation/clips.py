@@ -14,7 +14,7 @@ RATE = 16000
 SAMPLES_A_FRAME = round(RATE * FRAME_SHIFT)
 _MOST_WORDS = 6
 _LONGEST_PAUSE = 30  # frames that a clip keeps at each end; twice as many between two words part them
-_LONGEST_WORD = 300  # frames
+_SHORTEST_WORD, _LONGEST_WORD = 3, 300  # frames
 # On dev, a right word's loss is about 1 to 10, and another word's 6 to 30.
 _FAR_WORSE = 8.0
 _USUAL_PHONES = 5
@@ -38,7 +38,7 @@ def _with_pauses(words: Sequence[Interval], doubts: Sequence[Interval], frames: 
     starts, ends = np.sort(np.vstack([_frames([*words, *doubts]), [(0, 0), (frames, frames)]]), axis=0).T
     for word, (first, end) in zip(words, _frames(words).clip(0, frames).tolist()):
         earliest, latest = ends[np.searchsorted(ends, first, "right") - 1], starts[np.searchsorted(starts, end)]
-        if 0 < end - first <= _LONGEST_WORD:
+        if _SHORTEST_WORD <= end - first <= _LONGEST_WORD:
             yield Word(word.label, int(earliest), first, end, int(latest))
 
 

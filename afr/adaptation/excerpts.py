@@ -56,7 +56,7 @@ def draw_excerpts(phrase: Phrase, variation: Variation, random: np.random.Genera
     """Yield excerpts that hold each of a phrase's words once."""
     words = phrase.words
     while words:
-        count = random.integers(variation.most_words) + 1
+        count = int(random.integers(variation.most_words)) + 1
         taken, words = words[:count], words[count:]
         before, after = random.integers(variation.longest_pause + 1, size=2)
         first, end = max(taken[0].first - before, taken[0].earliest), min(taken[-1].end + after, taken[-1].latest)

@@ -68,11 +68,12 @@ class FineTuner:
     def __init__(
         self, network: Network, lexicon: Lexicon, transcripts: Sequence[Sequence[str]], settings: FineTuning
     ) -> None:
-        assert network.card.architecture
+        architecture = network.card.architecture
+        assert architecture, "only the oldest formats lack it"
         self._network = network = network.for_phones(phones_in(lexicon.values()))
         self._settings, self._random = settings, np.random.default_rng(0)
-        self._has_encoder = bool(network.card.architecture.encoder.model)
-        self._trunk = Trunk(read_parameters(network.weights.trunk), network.card.architecture, settings.dropout)
+        self._has_encoder = bool(architecture.encoder.model)
+        self._trunk = Trunk(read_parameters(network.weights.trunk), architecture, settings.dropout)
         self._descent, (self._weight, self._bias) = _Descent(self._trunk.parameters), network.head(SEQUENCE)
         self._variants = {word: network.phonology.variants(tuple(own)) for word, own in lexicon.items()}
         view, words = network.views[SEQUENCE], ([self._variants[word]] for word in chain(*transcripts))

@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+from afr.decoding.cascade import DecoderSettings
 from afr.decoding.recognizer import Tuning
 from afr.decoding.rejection import Calibration, Measures
+from afr.phonology.views import SEQUENCE
 
 _LOG_ODDS = 1.0  # against being on the list, so that no more of the voice's other words are accepted than before
 _LONGEST_LIST = 30  # On a longer one, the words that were heard are too few to attract much.
@@ -17,16 +19,25 @@ def _warier(calibration: Calibration) -> Calibration:
     return replace(calibration, quick=quick, thorough=thorough, ordinary=ordinary)
 
 
+def _for_adapted_networks(settings: DecoderSettings) -> DecoderSettings:
+    """Only the sequence view was trained, so a stage of other views may still narrow the choice, but not end it."""
+    adapted = {name for name, own in settings.scorers.items() if SEQUENCE in own.transition}
+    scorers = {
+        name: replace(own, crossing_bonus=min(own.crossing_bonus, 0.0)) if name in adapted else own
+        for name, own in settings.scorers.items()
+    }
+    systems = {
+        name: [replace(stage, stop_at=None) if adapted.isdisjoint(stage.scorers) else stage for stage in stages]
+        for name, stages in settings.systems.items()
+    }
+    return replace(settings, scorers=scorers, systems=systems)
+
+
 def retuned(tuning: Tuning) -> Tuning:
     """An adapted network misses fewer of the voice's sounds, and needs no bonus for hearing one.
 
     It is also surer of the words that it heard, even where the voice says one that is only like them.
     """
-    settings, rejection = tuning.settings, tuning.rejection
-    scorers = {
-        name: replace(own, crossing_bonus=min(own.crossing_bonus, 0.0)) for name, own in settings.scorers.items()
-    }
-    calibrations = [_warier(own) if own.list_size <= _LONGEST_LIST else own for own in rejection.calibrations]
-    return replace(
-        tuning, settings=replace(settings, scorers=scorers), rejection=replace(rejection, calibrations=calibrations)
-    )
+    calibrations = [_warier(own) if own.list_size <= _LONGEST_LIST else own for own in tuning.rejection.calibrations]
+    rejection = replace(tuning.rejection, calibrations=calibrations)
+    return replace(tuning, settings=_for_adapted_networks(tuning.settings), rejection=rejection)

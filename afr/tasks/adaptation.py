@@ -8,10 +8,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from afr.acoustic.cards import NetworkCard
 from afr.acoustic.recording import Recording
 from afr.adaptation.clips import RATE, SAMPLES_A_FRAME, Clip, cut_clips, misfits, misread, runs
 from afr.adaptation.excerpts import Phrase
@@ -69,7 +71,8 @@ class Adaptation:
 
 def as_pairs(clips: Transcribed) -> Iterator[tuple[Audio, str]]:
     is_many = isinstance(clips, Iterable) and not isinstance(clips, str | bytes)
-    for pair in clips.items() if isinstance(clips, Mapping) else clips if is_many else [clips]:
+    pairs: Any = clips.items() if isinstance(clips, Mapping) else clips if is_many else [clips]
+    for pair in pairs:
         if not (isinstance(pair, tuple | list) and len(pair) == 2 and isinstance(pair[1], str)):
             raise InputError(f"clips: expected pairs of a recording and its transcript, found {reprlib.repr(pair)}")
         yield pair[0], pair[1]
@@ -78,6 +81,11 @@ def as_pairs(clips: Transcribed) -> Iterator[tuple[Audio, str]]:
 def _is_clearly_more(count: int, other: int) -> bool:
     """A sign test, on the words that only one of two models gets right."""
     return count - other > 1.5 * np.sqrt(count + other)
+
+
+def _judges_well(card: NetworkCard) -> bool:
+    """The limits of a fit were chosen with a composed network, and one without an encoder is quick."""
+    return card.phone_set.composed and not (card.architecture and card.architecture.encoder.model)
 
 
 class Adapter:
@@ -193,11 +201,7 @@ class Adapter:
         self, clips: Sequence[Clip], lexicon: Lexicon, tuners: Mapping[str, FineTuner]
     ) -> tuple[list[Clip], bool, list[str]]:
         """Return the clips without their misread words, whether most words fit, and the warnings."""
-        # The thresholds were chosen with a composed network, and one without an encoder is quick.
-        cards = {name: network.card for name, network in self._networks.items()}
-        judge = min(
-            cards, key=lambda name: (not cards[name].phone_set.composed, cards[name].architecture.channels == 0)
-        )
+        judge = max(tuners, key=lambda name: _judges_well(self._networks[name].card))
         losses = [loss for clip in clips for loss in tuners[judge].word_losses(self._phrase(judge, clip))]
         words = [(clip, word) for clip in clips for word in clip.words]
         misfit = misfits(losses, [len(lexicon[word.text][0]) for _, word in words])

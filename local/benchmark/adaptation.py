@@ -4,13 +4,13 @@ No speaker here served to choose a setting. Words are recognized alone, without 
 words or all 5,330 of the Mboshi corpus. A homophone is right. Words of sentences are cut where the model aligns them.
 """
 
+import resource
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -66,7 +66,7 @@ class Outcome:
 
     seconds_given: float
     timing: Timing
-    knn_seconds: float
+    knn_timing: Timing
     errors: dict[str, list[list[bool]]]
 
 
@@ -167,7 +167,7 @@ def measure(voice: Voice, scratch: Path, name: str | None = None) -> Outcome:
         for name, own in original.models.items()
         if isinstance(own, Network)
     }
-    knn_seconds = time.perf_counter() - started
+    knn_timing = Timing(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 
     recognizers = (
         original,
@@ -192,7 +192,7 @@ def measure(voice: Voice, scratch: Path, name: str | None = None) -> Outcome:
                     wanted, kind = (word, RIGHT_ONES) if word in held else (None, WRONG_ONES)
                     errors[kind].append([own.recognize(heard, 1, True, None).word != wanted for own in commands])
     seconds = sum(len(AudioLoader(RATE)(one)) for one in voice.given) / RATE
-    return Outcome(seconds, timing, knn_seconds, dict(errors))
+    return Outcome(seconds, timing, knn_timing, dict(errors))
 
 
 def row(corpus: str, outcomes: Sequence[Outcome]) -> Row:
@@ -204,17 +204,20 @@ def row(corpus: str, outcomes: Sequence[Outcome]) -> Row:
                 parts.append(f"{kind} {rates[0]:.1f}% to {rates[column]:.1f}% of {len(found)}")
         return "errors: " + "; ".join(parts)
 
+    def mean(timings: Sequence[Timing], column: int) -> Timing:
+        seconds, megabytes = np.mean([(own.seconds, own.megabytes) for own in timings], axis=0).tolist()
+        return Timing(seconds, megabytes, quality(column))
+
     given = np.mean([one.seconds_given for one in outcomes])
-    seconds, megabytes = np.mean([(one.timing.seconds, one.timing.megabytes) for one in outcomes], axis=0).tolist()
-    knn = Timing(float(np.mean([one.knn_seconds for one in outcomes])), 0, quality(2))
     job = f"Adapt to {given:.0f} s of recordings, for each of {len(outcomes)} speakers of {corpus}"
-    return Row(job, "command", Timing(seconds, megabytes, quality(1)), "k-NN on hidden frames, in Python", knn)
+    ours, knn = mean([one.timing for one in outcomes], 1), mean([one.knn_timing for one in outcomes], 2)
+    return Row(job, "command", ours, "k-NN on hidden frames, in Python", knn)
 
 
 def rows(inputs: Inputs) -> Iterator[Row]:
-    """Each speaker has one core."""
+    """Each speaker has one core, and a new process."""
     corpora = {"speechocean762": learners, "Speech Commands": commanders, "Mboshi": mboshi_speakers}
-    with ProcessPoolExecutor(cores(), get_context("spawn")) as pool:
+    with ProcessPoolExecutor(cores(), max_tasks_per_child=1) as pool:
         for corpus, read in corpora.items():
             voices = list(read(inputs))
             folders = [inputs.scratch / f"{read.__name__}_{number}" for number in range(len(voices))]
