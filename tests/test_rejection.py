@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 import afr
 from afr.io.audio import convert_samples, read_audio
-from afr.training.rejection_tuning import _logistic
+from afr.training.rejection_tuning import logistic
 from local.prepare_commands import tightly_cut
 
 DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
@@ -94,5 +94,5 @@ def test_the_logistic_fit_agrees_with_scikit_learn():
     measures, shares = random.normal(size=(300, 3)), random.choice([1, 4], 300)
     outcomes = measures @ [2, -1, 0] + random.logistic(size=300) > 0
     theirs = LogisticRegression(C=0.5, fit_intercept=False, tol=1e-8).fit(measures, outcomes, shares).coef_[0]
-    ours = _logistic([dict(zip("abc", row)) for row in measures], outcomes, shares)
+    ours = logistic([dict(zip("abc", row)) for row in measures], outcomes, shares)
     np.testing.assert_allclose(list(ours.values()), theirs, atol=2e-3)
