@@ -2,11 +2,8 @@
 
 import re
 import unicodedata
-from contextlib import suppress
 from pathlib import Path
 
-from afr.errors import InputError
-from afr.io.headers import check_whole
 from afr.io.text import read_text
 from afr.records import Lexicon
 
@@ -40,10 +37,5 @@ def lexicon(root: Path) -> Lexicon:
 
 
 def recordings(root: Path, speaker: str) -> list[Path]:
-    """Return a speaker's sentences in the corpus's dev set, but for the few files that end before their header says."""
-    whole = []
-    for path in sorted((root / _PARTS[1]).glob(f"{speaker}_*.wav")):
-        with suppress(InputError), path.open("rb") as stream:
-            check_whole(stream, str(path))
-            whole.append(path)
-    return whole
+    """Return a speaker's sentences in the corpus's dev set."""
+    return sorted((root / _PARTS[1]).glob(f"{speaker}_*.wav"))

@@ -96,6 +96,8 @@ def test_the_word_data_in_a_comment_is_no_chunk(samples, tmp_path):
     content, comment = path.read_bytes(), b"INFOICMT" + struct.pack("<I", 16) + b"my data set one\0"
     path.write_bytes(content[:36] + b"LIST" + struct.pack("<I", len(comment)) + comment + content[36:])
     assert np.array_equal(read_audio(path, 16000), samples)
+    path.write_bytes(path.read_bytes()[:-1452])  # as in the Mboshi corpus
+    assert np.array_equal(read_audio(path, 16000), samples[:-726])
     path.write_bytes(path.read_bytes()[:-1000])
     with pytest.raises(InputError, match="declares"):
         read_audio(path, 16000)

@@ -9,6 +9,7 @@ from afr.records import Seconds
 
 # Programs that write WAV to a pipe cannot know its length, and give a figure near one of these instead.
 _UNKNOWN_LENGTHS = (0x7FFFFFFF, 0xFFFFFFFF)
+_MISCOUNT = 0.05  # seconds: some recorders declare a buffer or two that they never wrote
 
 
 class WavLayout(NamedTuple):
@@ -40,7 +41,7 @@ def wav_layout(stream: BinaryIO) -> WavLayout | None:
     return None
 
 
-def check_whole(stream: BinaryIO, name: str, shortfall: Seconds = 0) -> None:
+def check_whole(stream: BinaryIO, name: str, shortfall: Seconds = _MISCOUNT) -> None:
     """Refuse a file that ends before its header says. A WAV file may lack `shortfall`."""
     stream.seek(0)
     head = stream.read(4096)

@@ -44,7 +44,9 @@ def boundary_accuracy(found: Mapping[str, Sequence[Interval]], wanted: Mapping[s
 
 def our_decisions(utterance: Utterance) -> Decisions:
     analysis = afr.analyze(utterance.source)
-    return {value: np.array(analysis.best(feature)) == value for feature, value in CLASSES} | {"times": analysis.times}
+    found = {value: np.array(analysis.best(feature)) == value for feature, value in CLASSES}
+    # TIMIT's labels are voiceless as the dictionary has them, which is what GLOT tells.
+    return found | {"voiceless": np.array(analysis.best("GLOT")) == "wide", "times": analysis.times}
 
 
 def frame_classes(utterance: Utterance, times: np.ndarray) -> tuple[np.ndarray, Decisions]:
