@@ -119,7 +119,7 @@ if stage 7 "prepare the sets to tune and measure on"; then
   "$local/prepare_sentences.py" "$sources"/{speechocean762,mboshi} "$prepared/sentences"
 fi
 
-if stage 8 "tune the decoders and their rejection"; then
+if stage 8 "tune the decoders, and fit the models' other parts"; then
   tuning=(--detector "$exp/detector" --alignment "$exp/second_alignment")
   tuning+=(--noises "data/$corpus/other_corpora/tuning_noises")
   awk '!seen[$0]++' "$sets/vocabulary.txt" "$prepared"/{children,commands}/lexicon.txt >"$exp/dev_lexicon.txt"
@@ -169,7 +169,9 @@ fi
 if stage 10 "measure the models"; then
   runs=()
   measure english main "words_* languages_* timit_* switchboard_*"
-  measure english diagnosis "diagnosis_*" --most 1200
+  measure english diagnosis "diagnosis_*" --most 300
+  measure english rhymes diagnosis_rhyme
+  measure english conversations "conversations_*" --most 200
   measure english voice "voicing_* nasality_*"
   measure english rejection "rejection_*" --most 300
   measure english untidy "untidy_*" --most 9
