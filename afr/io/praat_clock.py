@@ -69,7 +69,7 @@ def _moved(time: Seconds, offset: Seconds) -> Seconds:
 
 
 def _shifted(item: Interval, offset: Seconds) -> Interval:
-    return Interval(_moved(item.start, offset), _moved(item.end, offset), item.label)
+    return Interval(_moved(item.start, offset), _moved(item.end, offset), item.label) if offset else item
 
 
 def from_praat(tier: Tier, offset: Seconds) -> Tier:

@@ -10,12 +10,14 @@ from afr.acoustic.network import Network
 from afr.acoustic.recording import Recording
 from afr.features.periodicity import Periodicity, periodicity
 from afr.features.spectral import FRAME_SHIFT
+from afr.features.speech import runs_of
 from afr.features.voicing import VOICING, heard_voicing
 from afr.phonology.views import PHONE
 from afr.records import Interval, Seconds
 from afr.tasks.phone_tier import phone_labels
 from afr.tasks.tables import Columns, Tabular
 
+_PAUSE = -1  # as a label
 _SHORTEST_RUN = 2  # frames
 _LEAST_LEAD = 0.6  # in probability, summed over a run
 _PAUSE_IN_IPA = 0.75  # the probability of silence from which it is a pause; an unfamiliar weak sound gets much of it
@@ -58,24 +60,17 @@ class Analysis(Tabular):
             silence = np.minimum(silence, 1 - self.probability(VOICING, "voiced"))
         least = _PAUSE_IN_IPA if self.in_ipa else 0.5
         odds = 2 * np.stack([(1 - silence) * least, silence * (1 - least)], axis=1)
-        pauses, labels = _without_flicker(silence > least, odds).astype(bool), np.full(len(silence), -1)
-        for first, end in _runs(pauses):
-            if pauses[first]:
-                continue
-            speech = probabilities[first:end, :-1]
-            if feature == PHONE and self.in_ipa:
-                labels[first:end] = phone_labels(speech, tuple(values[:-1]))
-            else:
-                labels[first:end] = _without_flicker(speech.argmax(axis=1), speech)
-        return [
-            Interval(
-                round(first * FRAME_SHIFT, 2),
-                self.duration if end == len(labels) else round(end * FRAME_SHIFT, 2),
-                values[labels[first]],
-            )
-            for first, end in _runs(labels)
-            if labels[first] >= 0
-        ]
+        pauses, speech = _without_flicker(silence > least, odds).astype(bool), probabilities[:, :-1]
+        labels = np.where(pauses, _PAUSE, speech.argmax(axis=1))
+        if feature == PHONE and self.in_ipa:
+            for first, end in runs_of(~pauses):
+                labels[first:end] = phone_labels(speech[first:end], tuple(values[:-1]))
+        else:
+            labels = _without_flicker(labels, speech)
+        firsts = _firsts(labels)
+        edges = [*(firsts * FRAME_SHIFT).round(2).tolist(), self.duration]
+        runs = zip(edges, edges[1:], labels[firsts].tolist())
+        return [Interval(start, end, values[label]) for start, end, label in runs if label != _PAUSE]
 
     def mean(self, start: Seconds, end: Seconds) -> dict[str, np.ndarray]:
         """Return each feature's mean probabilities over the frames centred in a stretch, or the nearest frame's."""
@@ -87,19 +82,24 @@ class Analysis(Tabular):
         return {feature: own[first:after].mean(axis=0) for feature, own in self.probabilities.items()}
 
 
-def _runs(labels: np.ndarray) -> list[tuple[int, int]]:
-    edges = (np.flatnonzero(labels[1:] != labels[:-1]) + 1).tolist()
-    return list(zip([0, *edges], [*edges, len(labels)]))
+def _firsts(labels: np.ndarray) -> np.ndarray:
+    """Return the first frame of each run of one label."""
+    return np.append(0, np.flatnonzero(labels[1:] != labels[:-1]) + 1)
 
 
 def _without_flicker(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """Give a run to its likelier neighbour if it is too short to be a gesture, or hardly likelier itself."""
-    labels = labels.astype(int)
-    firsts, ends = np.array(_runs(labels)).T
+    """Give a run to its likelier neighbour if it is too short to be a gesture, or hardly likelier itself.
+
+    A _PAUSE neither gives nor takes.
+    """
+    labels, firsts = labels.astype(int), _firsts(labels)
+    ends = np.append(firsts[1:], len(labels))
     totals, short = np.add.reduceat(probabilities, firsts), ends - firsts < _SHORTEST_RUN
-    for run in np.flatnonzero(short | (np.diff(np.sort(totals)[:, -2:]).sum(axis=1) < _LEAST_LEAD)).tolist():
+    doubtful = short | (np.diff(np.sort(totals)[:, -2:]).sum(axis=1) < _LEAST_LEAD)
+    for run in np.flatnonzero(doubtful & (labels[firsts] != _PAUSE)).tolist():
         first, end, total = firsts[run], ends[run], totals[run]
-        neighbours = [labels[place] for place in (first - 1, end) if 0 <= place < len(labels)]
+        beside = (labels[place] for place in (first - 1, end) if 0 <= place < len(labels))
+        neighbours = [label for label in beside if label != _PAUSE]
         if neighbours and labels[first] not in neighbours:
             rival = max(neighbours, key=total.__getitem__)
             if short[run] or total[labels[first]] - total[rival] < _LEAST_LEAD:
