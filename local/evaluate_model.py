@@ -32,7 +32,7 @@ _QUESTIONS_IN_A_TASK = 20
 
 
 def _system(args: argparse.Namespace) -> System:
-    return System(args.peer or "model", args.system)
+    return System(args.peer or "model", args.system, not args.no_prior)
 
 
 def chosen_measures(args: argparse.Namespace) -> dict[str, Measure]:
@@ -110,6 +110,7 @@ if __name__ == "__main__":
     step.add("--split", choices=("dev", "test"), default="test", help="choose designs on dev only (default: test)")
     step.add("--most", type=positive, help="the most recordings for each measure, evenly spread (default: all)")
     step.add("--peer", choices=("release", "moonshine"), help="measure another release of afr, or Moonshine tiny")
+    step.add("--no-prior", action="store_true", help="make all the words of a list equally likely")
     step.add("--name", help="the system's name in the report (default: the model's)")
     step.add("system", help="a model's name or folder; with --peer, the release's source, or Moonshine's Python")
     step.add("corpora", help="the folder that holds rhyme and timit_sample")

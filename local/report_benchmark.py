@@ -40,7 +40,7 @@ def machine() -> str:
 
 
 def write(step: Step) -> None:
-    report = Report("Speed beside the peers")
+    report = Report(step.args.title)
     report.text(f"Written by `{step.args.command}` on {machine()}.")
     for folder in step.args.groups:
         report.section(folder.name.capitalize())
@@ -53,6 +53,7 @@ def write(step: Step) -> None:
 if __name__ == "__main__":
     step = Step(__doc__)
     step.add("--command", default="local/report_benchmark.py", help="the command to quote")
+    step.add("--title", default="Speed beside the peers", help="the page's heading")
     step.add("--notes", type=Path, help="Markdown headings and paragraphs on the method")
     step.add("groups", type=Path, nargs="+", help="outputs of run_benchmark.py")
     step.run(write)

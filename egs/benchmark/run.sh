@@ -2,17 +2,21 @@
 # Times every feature beside its peer. Run it on an idle Linux machine that has Kaldi.
 #
 #   run.sh [--corpus demo|open] [--data PATH] [--stage N] [--stop-stage N] [--work-dir DIR]
-#          [--stp-dir DIR] [--phonebook-dir DIR] [--phonet PYTHON]
+#          [--stp-dir DIR] [--phonebook-dir DIR] [--phonet PYTHON] [--sources DIR] [--pretrained-dir DIR]
 #
 # PATH is laid out as for egs/phonebook/run.sh --corpus open, and also holds stp-train-ws96-i.tar.gz. The two
 # DIR options name the recipes' work directories, whose models are trained only if they are missing. The table goes to
 # WORK/exp/CORPUS/table/benchmark.md, and for the open corpus to docs/benchmark.md.
+#
+# With --sources, as for egs/pretrained, stage 5 also times grammars, keywords, streams and adaptation, on the sets that
+# that recipe prepared in --pretrained-dir. Its table goes to docs/benchmark-applications.md.
 # shellcheck disable=SC2034
 set -euo pipefail
 
 recipe=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
 corpus=demo corpora="demo open"
-stp_dir=$recipe/../stp phonebook_dir=$recipe/../phonebook phonet='' path_options="stp_dir phonebook_dir phonet"
+stp_dir=$recipe/../stp phonebook_dir=$recipe/../phonebook phonet='' sources='' pretrained_dir=$recipe/../pretrained
+path_options="stp_dir phonebook_dir phonet sources pretrained_dir"
 # shellcheck source=utils/recipe.sh
 . "$recipe/utils/recipe.sh"
 python3 -m local.kaldi.programs
@@ -47,4 +51,16 @@ if stage 4 "write the table"; then
     "$exp"/{commands,recipes,classifiers} "$exp/table"
   [ "$corpus" != open ] || cp "$exp/table/benchmark.md" "$AFR_ROOT/docs/benchmark.md"
   cat "$exp/table/benchmark.md"
+fi
+
+if [ -n "$sources" ] && stage 5 "time what applications call"; then
+  for group in grammars keywords live adaptation; do
+    "$local/run_benchmark.py" --sources "$sources" --prepared "$pretrained_dir/data/open/evaluation" "$group" "$sets" \
+      "$frame_exp" "$word_exp" "$phonebook_dir/$sets" "$exp/$group"
+  done
+  "$local/report_benchmark.py" --command "egs/benchmark/$quoted_call" --notes "$recipe/applications.md" \
+    --title "Grammars, keywords, streams and adaptation beside the peers" "$exp"/{grammars,keywords,live,adaptation} \
+    "$exp/applications"
+  cp "$exp/applications/benchmark.md" "$AFR_ROOT/docs/benchmark-applications.md"
+  cat "$exp/applications/benchmark.md"
 fi

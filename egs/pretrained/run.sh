@@ -169,6 +169,7 @@ fi
 if stage 10 "measure the models"; then
   runs=()
   measure english main "words_* languages_* timit_* switchboard_*"
+  measure english no_prior "words_*" --no-prior --name "no prior"
   measure english diagnosis "diagnosis_*" --most 300
   measure english rhymes diagnosis_rhyme
   measure english conversations "conversations_*" --most 200

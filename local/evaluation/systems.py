@@ -37,6 +37,7 @@ class System:
 
     kind: str
     source: str
+    prior: bool = True
 
     @property
     def level(self) -> int:
@@ -44,6 +45,7 @@ class System:
 
     def ask(self, call: str, audio: str, **options: Any) -> Answer:
         if self.kind == "model":
+            options |= {} if self.prior or call != "recognize" else {"prior": False}
             return answer(call, audio, model=self.source, **options)
         options.pop("language", None)  # A peer has only English.
         if self.kind == "release":
