@@ -41,7 +41,7 @@ def allowed(grammar):
         ("public <a> = /3/ yes | /1e0/ no | /0/ never;", {"yes": 0.75, "no": 0.25}),
         ('public <a> = go {tag; with \\} | signs} "New  York" | <VOID> x;', {"go_New York": 0.5}),
         ("public <a> = [a] <NULL> b; // c;\n/* <a> = d;\n */;\n# it's (a remark", {"a_b": 0.5, "b": 0.5}),
-        ("public <a> = <test.b> c; public <b> = l'été |\n# | public;", None),
+        ("public <a> = <test.b> c; public <b> = l'été\n| # | public;", None),
         ("public <a> = on | on it | on top; <unused> = <missing>;", {"on": 0.3333, "on_it": 0.3333, "on_top": 0.3333}),
     ],
 )
@@ -63,6 +63,10 @@ def test_a_file_is_read_as_it_was_saved(tmp_path, header, encoding, newline):
     text = f"#JSGF V1.0 {header};\ngrammar a; // a remark\npublic <a> = été;"
     (tmp_path / "a.gram").write_text(text, encoding, newline=newline)
     assert allowed(tmp_path / "a.gram") == {"été": 1}
+
+
+def test_a_header_in_lower_case_and_invisible_spaces_change_nothing():
+    assert allowed("#jsgf v1.0;\ngrammar a;\npublic <a> = yes |\u200b no;\n\ufeff") == {"yes": 0.5, "no": 0.5}
 
 
 def test_imports_are_found_beside_the_grammar_and_read_again_when_they_change(tmp_path):
@@ -98,6 +102,8 @@ def chain(rule, length):
         ("public <a> = /-1/ yes;", "3: a weight is a number"),
         ('/* \n */ public <a> = "yes;', "4: these quotes are not closed"),
         ("public <a> = yes;\n/* no", "4: this comment is not closed"),
+        ("public <a> = yes\n  # | maybe\n  | no;", "4: a remark inside a rule begins with //"),
+        ("public <a> = yes # or perhaps\n  | no;", "3: a remark inside a rule begins with //"),
         ("public <a> = yes; no;", "3: expected a rule"),
         ("<a> = yes;", "3: no rule is public"),
         ("public <a> = x\n<b>;", "4: the rule <b> is not defined"),

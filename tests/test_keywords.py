@@ -133,6 +133,7 @@ def test_another_language_uses_its_own_calibration_and_phones(sentence):
         ([], {}, "is empty"),
         ([f"word {number}" for number in range(5001)], {}, "limit of 5,000 keywords"),
         (["telephone " * 30], {}, "limit of 150 phones"),
+        (["oh mighty computer /1e-40/"], {}, "remove /1e-40/, and use --min-confidence"),
         (["yes"], {"min_confidence": 80}, "from 0 to 1"),
         (["yes"], {"model": ROOT / "tests/format_2"}, "cannot spot|cannot recognize"),
     ],

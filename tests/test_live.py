@@ -111,6 +111,19 @@ def test_a_digit_string_has_partial_results_and_word_times(say):
         stream.feed(samples)
 
 
+def test_a_list_of_single_words_has_partial_results_in_its_first_spelling(say):
+    samples, stream, shown = say(0.3, "two", 0.6)[0], afr.load_model().stream(["record", "too", "two"]), set()
+    for piece in np.array_split(samples, 60):
+        stream.feed(piece)
+        shown.add(stream.partial)
+    assert shown == {"", "too"}
+
+
+def test_too_many_hypotheses_are_refused_before_any_audio():
+    with pytest.raises(InputError, match="limit of 1,000 for a grammar"):
+        afr.load_model().stream(grammar=DIGITS, nbest=1001)
+
+
 def test_the_size_of_the_pieces_changes_nothing(say, tmp_path):
     samples = convert_samples(say(0.2, "four", 0.3, "seven")[0], RATE, 44100)
     content = encode(tmp_path / "a.wav", [0 * samples, samples], 44100, "pcm_s16le").read_bytes()
@@ -200,6 +213,10 @@ def test_listen_answers_while_its_input_is_open_and_ends_quietly(ending, status,
             listen.stdout.close()
             listen.stdin.write(samples)
         assert listen.wait(60) == status and listen.stderr.read() == b""
+
+
+def test_a_rate_in_kilohertz_is_a_wrong_call():
+    assert "--rate: expected a number of Hz" in run("afr", "listen", "--rate", 16, status=2, input="").stderr
 
 
 def test_one_model_gives_many_threads_what_it_gives_one(say, tmp_path):

@@ -67,7 +67,8 @@ def build_parser() -> argparse.ArgumentParser:
             command.add_argument(
                 "--channel", type=_channel, metavar="N|mix", help="the channel to hear, counted from 1 (default: mix)"
             )
-            command.add_argument("--jobs", type=positive, metavar="N", help="files at a time (default: one a core)")
+            jobs = "has no effect on a stream" if name == "listen" else "files at a time (default: one a core)"
+            command.add_argument("--jobs", type=positive, metavar="N", help=jobs)
         if name in ("analyze", "align"):
             command.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for the results")
         if name in ("adapt", "align", "recognize", "spot", "listen"):

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from afr.commands.batch import say
+from afr.io.samples import HIGHEST_RATE, LOWEST_RATE
 from afr.model import load_model
 from afr.tasks.listening import Result
 
@@ -60,6 +61,9 @@ def _print_accepted(results: list[Result], args: argparse.Namespace) -> None:
 def run(args: argparse.Namespace) -> int:
     if sys.stdin is None or sys.stdin.isatty():
         say("error", "listen reads samples from standard input, as in: arecord -q -f S16_LE -r 16000 | afr listen")
+        return 2
+    if not LOWEST_RATE <= args.rate <= HIGHEST_RATE:
+        say("error", f"--rate: expected a number of Hz from {LOWEST_RATE} to {HIGHEST_RATE}, found {args.rate}")
         return 2
     stream = load_model(args.model, language=args.language).stream(
         args.words,

@@ -38,7 +38,9 @@ class Guide:
     def search(self) -> tuple[SentenceDecoder, dict[str, str]]:
         """The decoder, and what to show for those of its words that are not shown as they are."""
         decoder, automaton, labels = self._decoder, self._automaton, dict[str, str]()
-        if automaton is None:
+        if automaton is None and not self.has_phrases:
+            automaton = Automaton.one_of(decoder.size)
+        elif automaton is None:
             labels, sentences = _cut_at_pauses(decoder.words, decoder.pronunciations)
             decoder = self._recognizer.decoder({phones: [tuple(phones.split())] for phones in labels})
             automaton = Automaton.of_sentences(sentences)

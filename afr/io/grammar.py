@@ -12,11 +12,12 @@ from afr.language.jsgf import Jsgf, Reference, parse_jsgf
 MAX_BYTES = 10_000_000
 MAX_FILES = 100
 _SUFFIXES = (".gram", ".jsgf")
+_INVISIBLE = re.compile("[\u200b\ufeff]")  # from web pages, and from files that were joined
 _DECLARED_ENCODING = re.compile(rb"#JSGF[ \t]+\S+[ \t]+([\w-]+)")
 
 
 def _parse(text: str, source: str) -> Jsgf:
-    return parse_jsgf(re.sub("\r\n?", "\n", text).lstrip("\ufeff"), source, MAX_ITEMS)
+    return parse_jsgf(re.sub("\r\n?", "\n", _INVISIBLE.sub("", text)), source, MAX_ITEMS)
 
 
 def _check_size(size: int, source: object) -> None:

@@ -23,7 +23,9 @@ _TOKEN = re.compile(
     |(?P<stray>/\*|.)""",
     re.VERBOSE | re.DOTALL,
 )
-_HASH_COMMENT = re.compile(r"(?P<space>#(?!JSGF)[^\n]*)")  # not JSGF, but PocketSphinx passes over it between rules
+_HASH_COMMENT = re.compile(r"(?P<space>#(?!JSGF|jsgf)[^\n]*)")  # not JSGF, but PocketSphinx allows it between rules
+# Inside a rule, # may be a telephone's key. At the start of a line, or before more words, it was meant as a remark.
+_HASH_REMARK = re.compile(r"#+[ \t]*[^\W\d]")
 _STRAYS = {
     "/*": "this comment is not closed; end it with */",
     "/": "a weight is a number from 0 between slashes, such as /2.5/; put a word that holds a slash in quotes",
@@ -95,6 +97,8 @@ def _tokens(text: str, grammar: Jsgf) -> Iterator[_Token]:
         kind, found, place = str(match.lastgroup), match[0], match.end()
         if kind == "stray":
             grammar.refuse(line, _STRAYS[found])
+        if found[0] == "#" and last.kind != ";" and (line > last.line or _HASH_REMARK.match(text, match.start())):
+            grammar.refuse(line, "a remark inside a rule begins with //, not #; if # is to be said, put it in quotes")
         if kind != "space":
             yield (last := _Token(found if kind == "sign" else kind, found, line))
         line += found.count("\n")
@@ -128,7 +132,7 @@ class _Parser:
             self._unexpected(f"; at the end of {what}", self._last.line)
 
     def parse(self) -> Jsgf:
-        if not self._next.text.startswith("#JSGF"):
+        if not self._next.text.startswith(("#JSGF", "#jsgf")):
             self._unexpected("the header '#JSGF V1.0;'")
         self._take("word")
         while self._next.text != "grammar" and self._take("word"):  # the version, the encoding and the locale

@@ -68,13 +68,17 @@ class Grammar:
         speech = recording.heard(network.front_end).speech if isinstance(network, Network) else np.ones(1)
         return self._verifier.probability(found.scores, found.path, cost, speech)
 
+    @staticmethod
+    def check_options(nbest: int, reject: bool, min_confidence: float | None) -> None:
+        check_options(nbest, reject, min_confidence)
+        if nbest > MAX_NBEST:
+            raise InputError(f"nbest: more than the limit of {MAX_NBEST:,} for a grammar; ask for fewer")
+
     def recognize(
         self, recording: Recording, nbest: int, reject: bool, min_confidence: float | None, prior: bool = True
     ) -> Recognition:
         """`prior` is as for a list, and changes nothing: a grammar has its own weights."""
-        check_options(nbest, reject, min_confidence)
-        if nbest > MAX_NBEST:
-            raise InputError(f"nbest: more than the limit of {MAX_NBEST:,} for a grammar; ask for fewer")
+        self.check_options(nbest, reject, min_confidence)
         found = self.decoder.decode(recording, nbest)
         if recording.seconds < SHORTEST_WORD or not (found or reject):
             raise TooShortError(f"{recording.key}: too short for any sentence of the grammar; give the whole utterance")

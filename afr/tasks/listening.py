@@ -52,7 +52,8 @@ class Listener:
         min_confidence: float | None,
         prior: bool,
     ) -> None:
-        check_options(nbest, reject, min_confidence)
+        check = check_options if isinstance(vocabulary, WordList) else vocabulary.check_options
+        check(nbest, reject, min_confidence)
         if (guide := _guides.get(vocabulary)) is None:
             automaton = None if isinstance(vocabulary, WordList) else vocabulary.automaton
             guide = _guides.setdefault(vocabulary, Guide(vocabulary.recognizer, vocabulary.word_decoder, automaton))

@@ -1,5 +1,6 @@
 """Where the words and phrases of a list are said."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass, fields
@@ -20,6 +21,7 @@ from afr.tasks.recognition import WordList, check_options
 from afr.tasks.tables import Columns, Tabular, as_columns
 
 MAX_KEYWORDS, MAX_PHONES = 5000, 150
+_THRESHOLD = re.compile(r"/\s*[\d.]+(?:[eE][-+]?\d+)?\s*/\s*$")  # in a list for PocketSphinx
 _NEAR = 6  # steps between the ends of two keywords that may be the same speech
 _SAME_PLACE = 0.6  # the share of their whole time in which both lie
 
@@ -60,6 +62,11 @@ def checked_keywords(words: Sequence[str] | None) -> Sequence[str]:
         raise InputError("words: expected the keywords, as a list of strings or the path of one")
     if len(words) > MAX_KEYWORDS:
         raise InputError(f"more than the limit of {MAX_KEYWORDS:,} keywords; shorten the list")
+    for word in words:
+        if threshold := _THRESHOLD.search(word):
+            raise InputError(
+                f"the keyword '{word}' has a threshold of its own; remove {threshold[0]}, and use --min-confidence"
+            )
     return words
 
 
