@@ -98,13 +98,55 @@ def test_elan_output_keeps_the_users_hierarchy_and_clock(tmp_path):
         ("Ann,Ann - words,Ann - phones,Ben - words,doubts", (), {"Ann", "Ben"}),
         ("words,phones", (), {""}),
         ("sentence,words,phones", (), {"sentence"}),
+        ("tx@A,Ann - words", (), {"tx@A"}),
+        ("Ann,Ann words,words@Ann,ORT-MAU,IPA", (), {"Ann"}),
+        ("IPA,notes", (), {"IPA"}),
+        ("Ann,Ann", (), {"Ann", "Ann (2)"}),
         ("Ann,notes", ["NOTES"], {"notes"}),
     ],
 )
 def test_only_tiers_of_speech_are_speakers(names, chosen, speakers):
-    tiers = [Tier(name, [Interval(0, 1, "hello")]) for name in names.split(",")]
+    tiers = [Tier(name, [Interval(0, 1, "bye" if "Ben" in name else "hello")]) for name in names.split(",")]
     turns = turns_of(transcript_tiers(tiers, chosen, Path("a")))
     assert {turn.speaker for turn in turns} == speakers and len(turns) == len(speakers)
+
+
+def test_an_empty_tier_does_not_hide_its_speakers_words():
+    tiers = [Tier("Ann", []), Tier("Ann - words", [Interval(0, 1, "hello")])]
+    assert turns_of(transcript_tiers(tiers, (), Path("a"))) == [Turn("Ann", "hello", 0, 1)]
+
+
+@pytest.mark.parametrize("name", [*TYPED, "a.eaf"])
+def test_speakers_are_chosen_by_name_and_the_others_are_listed(tmp_path, name):
+    (tmp_path / name).write_text(TYPED.get(name) or elan_document())
+    found = read_annotation(tmp_path / name, tiers=["ben", "Anne"])
+    assert found.turns == [TURNS[1]] and {"Ann", "tx@A"} & set(found.passed_over)
+
+
+@pytest.mark.parametrize("label", ["José Álvarez: ", "Anna van Dijk: ", "Иван Петров: ", "Luc : ", "甲："])
+def test_subtitles_name_speakers_in_any_language_among_sounds_and_empty_cues(tmp_path, label):
+    cues = enumerate(["[music]", "Ann: so", "", f"{label}yes"])
+    (tmp_path / "a.srt").write_text("".join(f"{n}\n00:00:0{n},5 --> 00:00:0{n},75\n{cue}\n\n" for n, cue in cues))
+    assert read_annotation(tmp_path / "a.srt").turns[1:] == [
+        Turn("Ann", "so", 1.5, 1.75),
+        Turn(label.strip(" :："), "yes", 3.5, 3.75),
+    ]
+
+
+def test_text_that_a_blank_line_cuts_from_its_cue_is_not_lost_in_silence(tmp_path):
+    (tmp_path / "a.vtt").write_text(TYPED["a.vtt"].replace("well ", "well\n\n"))
+    with pytest.raises(afr.InputError, match=r"vtt:12: .*blank line"):
+        read_annotation(tmp_path / "a.vtt")
+
+
+def test_a_pasted_bullet_is_still_a_time(tmp_path):
+    (tmp_path / "a.cha").write_text("*CHI:\tmore . 500_1250\n")
+    assert read_annotation(tmp_path / "a.cha").turns == [Turn("CHI", "more .", 0.5, 1.25)]
+
+
+def test_each_elan_tier_gets_a_name_of_its_own(tmp_path):
+    write_elan(tmp_path / "a.eaf", [Tier(name, [Interval(0, 1, "x")]) for name in ("s", "s", "")], None)
+    assert list(pympi.Eaf(tmp_path / "a.eaf").tiers) == ["s", "s (2)", "utterances"]
 
 
 def test_praat_reads_any_intervals_and_points(tmp_path):

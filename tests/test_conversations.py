@@ -13,6 +13,7 @@ import pytest
 from conftest import ROOT, encode, missing, run
 
 import afr
+from afr.commands import analyze
 from afr.commands.align import run as align_command
 from afr.commands.cli import build_parser
 from afr.commands.outputs import _ledger
@@ -202,6 +203,33 @@ def test_segments_return_to_their_recording(lines, align):
     tiers = tiers_in("o/call.TextGrid")
     assert in_place(tiers["Ben - words"], words[1]) > 0.75 and in_place(tiers["Ann - words"], words[2]) > 0.75
     assert tiers["Ben"][0].label == turns[1].text and {row["utterance"] for row in rows_of("o/fit.csv")} == {"u1", "u2"}
+    assert "for speakers: Ann." in align("data --out ben --tier ben", status=1)
+    assert "Ann - words" not in tiers_in("ben/call.TextGrid")
+
+
+def test_a_result_beside_the_audio_does_not_hide_a_corrected_transcript(sentence, align):
+    shutil.copy(sentence.source, "a.wav")
+    Path("a.cha").write_text(f"*Ann:\t{sentence.text} zebra .")
+    align("a.wav --out .")
+    Path("a.cha").write_text(f"*Ann:\t{sentence.text} .")
+    align("a.wav --out o")
+    tiers = tiers_in("o/a.TextGrid")
+    assert tiers["Ann"] == [(tiers["Ann - words"][0].start, tiers["Ann - words"][-1].end, f"{sentence.text} .")]
+    Path("a.cha").unlink()
+    assert "zebra" in align("a.wav --out again")
+
+
+def test_an_analysis_is_neither_a_transcript_nor_the_table_of_fits(sentence, align):
+    shutil.copy(sentence.source, "fit.wav")
+    analyze.run(build_parser().parse_args(["analyze", "fit.wav", "--out", ".", "--format", "textgrid,csv"]))
+    assert "no transcript" in align("fit.wav --out o", status=1)
+    Path("fit.en.srt").write_text(f"1\n00:00:00,000 --> 00:00:09,000\n{sentence.text}")
+    assert "fit.2.csv" in align("fit.wav --out . --format ctm --language en-GB") and "VEL" in rows_of("fit.csv")[0]
+
+
+def test_turns_that_overlap_are_not_heard_in_silence():
+    with pytest.raises(afr.InputError, match="none of its transcript was heard"):
+        converse(np.zeros(RATE), [("Ann", "they", 0, 0.2), ("Ben", "a", 0, 0.01)])
 
 
 def test_the_runs_tables_gather_its_doubts_and_guesses_and_lose_nothing(lines, align):

@@ -4,6 +4,7 @@ import argparse
 import os
 import re
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,9 +12,9 @@ from afr.commands.alignment_files import write_alignment
 from afr.commands.batch import Batch, Item, say
 from afr.commands.fit_report import Report, has_entries, report_of, report_of_failure, summarize
 from afr.commands.matplotlib_folder import matplotlib_folder
-from afr.commands.outputs import is_unedited
+from afr.commands.outputs import written_by
 from afr.errors import InputError
-from afr.io.annotation import Annotation, Turn, tiers_of
+from afr.io.annotation import Annotation, Turn, of_speakers, tiers_of
 from afr.io.datadir import Utterance
 from afr.io.text import read_text
 from afr.io.transcripts import is_annotation, read_annotation, transcripts_beside
@@ -60,11 +61,17 @@ def _turn_of(segment: Utterance, text: str) -> Turn:
 
 
 def _transcript_file(args: argparse.Namespace, item: Item, recording: Path) -> Path:
+    """An unedited alignment is read only if its transcript is gone, since that may have been corrected."""
     recording.stat()  # A missing recording is the better message.
+    alignments = []
     for path in transcripts_beside(recording, args.language):
-        is_result = args.out.is_dir() and path.parent.resolve() == (args.out / item.stem).parent.resolve()
-        if not (is_result and is_annotation(path) and is_unedited(args.out, path)):
+        folders = path.resolve().parents if is_annotation(path) else ()
+        if not (commands := {command for folder in folders for command in written_by(folder, path)}):
             return path
+        if "align" in commands and path.parent.resolve() != (args.out / item.stem).parent.resolve():
+            alignments.append(path)
+    if alignments:
+        return alignments[0]
     raise InputError(
         f"{item.name}: no transcript; put {recording.stem}.txt or an annotation file beside it, or give --text"
     )
@@ -77,7 +84,7 @@ def find_transcript(args: argparse.Namespace, item: Item) -> str | Annotation:
         turns = [_turn_of(segment, text) for segment, text in texts if text is not None]
         if not turns:
             raise InputError(f"{item.name}: {_no_text(item.segments[0].key)}")
-        return Annotation([], turns)
+        return of_speakers(Annotation([], turns), args.tier or (), item.name)
     if given is None and isinstance(item.audio, Utterance):
         if (given := item.audio.text) is None:
             raise InputError(_no_text(item.name))
@@ -86,6 +93,14 @@ def find_transcript(args: argparse.Namespace, item: Item) -> str | Annotation:
     if isinstance(given, Path):
         return read_annotation(given, item.file, args.tier or ()) if is_annotation(given) else read_text(given)
     return given
+
+
+def _with_every_turn(annotation: Annotation, found: Conversation) -> Annotation:
+    """Add to the tiers the turns that are in none: a data directory's, and those that came without times."""
+    added = tiers_of(one.timed_turn for one in found.turns if not annotation.path or one.turn.start is None)
+    items = {tier.name: tier.items for tier in added}
+    tiers = [replace(tier, items=[*tier.items, *items.pop(tier.name, ())]) for tier in annotation.tiers]
+    return replace(annotation, tiers=tiers + [tier for tier in added if tier.name in items])
 
 
 def align_item(args: argparse.Namespace, item: Item) -> tuple[Report, list[str]]:
@@ -106,8 +121,8 @@ def align_item(args: argparse.Namespace, item: Item) -> tuple[Report, list[str]]
             found = Conversation(one.duration, [whole], one.warnings, one.guessed)
     except NothingHeard as error:
         return report_of_failure(item, turns, str(error)), []
-    if annotation and not annotation.path:
-        annotation = Annotation(tiers_of(one.turn for one in found.turns), turns)
+    if annotation:
+        annotation = _with_every_turn(annotation, found)
     warnings = write_alignment(args, item, annotation, found)
     errors = [_no_text(segment.key) for segment in item.segments if segment.text is None and args.text is None]
     return report_of(item, found, errors, annotation.passed_over if annotation else ()), warnings

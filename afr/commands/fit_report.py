@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afr.commands.batch import Item, printable, say
-from afr.commands.outputs import Origin, is_unedited, results, taking_turns
+from afr.commands.outputs import Origin, results, taking_turns, written_by
 from afr.io.annotation import Turn
 from afr.io.sheets import content_lines
 from afr.io.text import format_row, read_text, write_lines
@@ -67,9 +67,7 @@ def _row(item: Item, number: int, turn: Turn, misfit: float, doubts: Iterable[st
 def report_of(item: Item, found: Conversation, errors: list[str], passed_over: Sequence[str]) -> Report:
     rows, doubts = [], []
     for number, one in enumerate(found.turns, 1):
-        own, turn = one.alignment, one.turn
-        if turn.start is None and own.words:
-            turn = turn._replace(start=own.words[0].start, end=own.words[-1].end)
+        own, turn = one.alignment, one.timed_turn
         rows.append(
             _row(item, number, turn, own.misfit, dict.fromkeys(doubt.label for doubt in own.doubts), own.guessed)
         )
@@ -100,11 +98,14 @@ def has_entries(lexicon: Path) -> bool:
 
 
 def _own_file(folder: Path, name: str, lexicon: Path | None) -> Path:
-    """Return where a shared file goes. Once the user has edited it or given it back, it is theirs."""
+    """Return where a shared file goes. Once the user has edited it or given it back, it is theirs.
+
+    The analysis of a recording named "fit" has the table's name too.
+    """
     usual = folder / name
     paths = (usual.with_suffix(f".{number}{usual.suffix}") if number > 1 else usual for number in count(1))
     for path in paths:
-        if not path.exists() or (is_unedited(folder, path) and not (lexicon and path.samefile(lexicon))):
+        if not path.exists() or ("align" in written_by(folder, path) and not (lexicon and path.samefile(lexicon))):
             break
     return path
 

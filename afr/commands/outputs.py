@@ -66,9 +66,12 @@ def _ledger(folder: Path) -> Mapping[str, list[Origin]]:
     return dict(origins)
 
 
-def is_unedited(folder: Path, path: Path) -> bool:
-    """Tell whether a file is as afr wrote it into this output folder."""
-    return path.is_file() and _file_digest(path) in _ledger(folder)
+def written_by(folder: Path, path: Path) -> set[str]:
+    """Return the commands that wrote a file, just as it is now, into this output folder."""
+    origins = _ledger(folder).get(_file_digest(path)) if _ledger(folder) and path.is_file() else None
+    if origins is None:
+        return set()
+    return {origin.command for origin in origins} or {_command_by_tiers(path) or "analyze"}
 
 
 @contextmanager

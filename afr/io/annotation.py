@@ -1,9 +1,9 @@
 """What an annotation file says of a recording, and which of its tiers are speakers."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -20,8 +20,11 @@ _NOT_SPEECH = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _WORDS = re.compile(r"(?:(?P<speaker>.+) - )?words?", re.IGNORECASE)
+_OF_WORDS = re.compile(r"(?:^|[\W_])words?(?:$|[\W_])|^ORT-MAU$", re.IGNORECASE)
+_OF_SOUNDS = re.compile(r"(?:^|[\W_])(?:ipa|x?sampa|phone[mt]ic)(?:$|[\W_])", re.IGNORECASE)
 _SILENCE = {"sil", "sp", "<p:>", "<sil>", "<eps>"}
 _PAUSE = 0.3  # seconds between two words, at which an utterance ends
+_NEARBY = 1.0  # seconds by which two tiers may differ on when a word was said
 _MANY_PHONES, _LONGEST_PHONE = 10, 0.13  # intervals, and their median in seconds
 
 
@@ -82,12 +85,15 @@ def transcript_tiers(tiers: Sequence[Tier], chosen: Sequence[str], path: Path) -
             return found
         raise InputError(f"{path}: no interval tier is named '{chosen[0]}', among {listed}; correct --tier")
     found = [tier for tier in tiers if may_be_speech(tier) and not _WORDS.fullmatch(tier.name.strip())]
-    written = _vocabulary(found)
+    found = [tier for tier in found if not _OF_SOUNDS.search(tier.name)] or found
+    utterances = [tier for tier in found if not _OF_WORDS.search(tier.name)]
+    found = [tier for tier in found if tier in utterances or not _repeats(tier, utterances)]
+    written, speakers = _vocabulary(found), {tier.name.strip() for tier in found}
     for tier in tiers:
         if not tier.points and tier.items and (name := _WORDS.fullmatch(tier.name.strip())):
             words = _vocabulary([tier])
             if name["speaker"]:
-                found += [] if name["speaker"] in names else [tier]
+                found += [] if name["speaker"] in speakers or _repeats(tier, utterances) else [tier]
             elif 2 * len(words & written) < len(words):
                 return [tier]
     if not found:
@@ -100,18 +106,46 @@ def others_with_text(tiers: Iterable[Tier], spoken: Iterable[Tier]) -> list[str]
     return [tier.name for tier in tiers if tier.items and not tier.points and tier.name not in names]
 
 
+def _timed_words(tiers: Iterable[Tier]) -> list[Interval]:
+    """Return each word with its interval's times."""
+    items = (item for tier in tiers for item in tier.items if item.label.strip() not in _SILENCE)
+    return [item._replace(label=word) for item in items for word in re.findall(r"\w+", item.label.casefold())]
+
+
 def _vocabulary(tiers: Iterable[Tier]) -> set[str]:
-    return {word for tier in tiers for item in tier.items for word in re.findall(r"\w+", item.label.casefold())}
+    return {word.label for word in _timed_words(tiers)}
+
+
+def _repeats(tier: Tier, others: Iterable[Tier]) -> bool:
+    """Tell whether most of a tier's words stand in other tiers, at about the same time."""
+    places = defaultdict(list)
+    for start, end, word in _timed_words(others):
+        places[word].append((start - _NEARBY, end + _NEARBY))
+    words = _timed_words([tier])
+    return 2 * sum(any(start <= one.start <= end for start, end in places[one.label]) for one in words) > len(words)
+
+
+def of_speakers(annotation: Annotation, chosen: Sequence[str], source: object) -> Annotation:
+    """Keep the turns of the `chosen` speakers, if there are any."""
+    if not (wanted := {name.strip().casefold() for name in chosen}):
+        return annotation
+    if not (turns := [turn for turn in annotation.turns if turn.speaker.casefold() in wanted]):
+        raise InputError(f"{source}: no speaker is named '{chosen[0]}'; correct --tier")
+    others = (turn.speaker or UNNAMED_TIER for turn in annotation.turns if turn.speaker.casefold() not in wanted)
+    return replace(annotation, turns=turns, passed_over=list(dict.fromkeys(others)))
 
 
 def turns_of(tiers: Sequence[Tier], speakers: Sequence[str] = ()) -> list[Turn]:
     """Return the turns of some tiers. A tier's name is its speaker's, unless `speakers` has one for it alone."""
-    turns, counts = [], Counter(speakers)
+    turns, counts, namesakes = [], Counter(speakers), Counter[str]()
     for tier, given in zip(tiers, speakers or [""] * len(tiers)):
         name, items = tier.name.strip(), [item for item in tier.items if item.label.strip() not in _SILENCE]
         if of_words := _WORDS.fullmatch(name):
             name, items = of_words["speaker"] or "", _as_utterances(items)
         speaker = given if given and counts[given] == 1 else name
+        namesakes[speaker] += 1
+        if namesakes[speaker] > 1:  # Praat lets tiers share a name.
+            speaker = f"{speaker or UNNAMED_TIER} ({namesakes[speaker]})"
         turns += [Turn(speaker, label, start, end) for start, end, label in items]
     return turns
 

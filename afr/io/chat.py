@@ -12,6 +12,7 @@ from afr.language.chat_codes import without_chat_codes
 
 # A bullet holds milliseconds. An editor may show its mark as a dot, and old files name the sound in it.
 _BULLET = re.compile(r'[\x15•·](?:%\w+:"[^"]*"_)?(\d+)_(\d+)-?[\x15•·]')
+_BARE_BULLET = re.compile(r"(?<=[.?!] )(\d+_\d+) *$")  # Copying and pasting drops the marks.
 _MALFORMED = re.compile(r"^([ \t]+\*\w+:|\*\w+\s)", re.MULTILINE)
 
 
@@ -28,7 +29,7 @@ def read_chat(path: Path) -> Annotation:
     turns = []
     for utterance in utterances:
         if speaker := utterance.participant:
-            *timed, rest = _BULLET.split(utterance.annotated or "")
+            *timed, rest = _BULLET.split(_BARE_BULLET.sub(r"•\1•", utterance.annotated or ""))
             for words, start, end in zip(timed[::3], timed[1::3], timed[2::3]):
                 turns.append(Turn(speaker, words.strip(), int(start) / 1000, int(end) / 1000))
             if any(map(str.isalnum, without_chat_codes(rest))):

@@ -17,7 +17,7 @@ from xml.etree.ElementTree import Element, SubElement
 from rustling.elan import ELAN
 
 from afr.errors import InputError
-from afr.io.annotation import Annotation, may_be_speech, others_with_text, transcript_tiers, turns_of
+from afr.io.annotation import UNNAMED_TIER, Annotation, may_be_speech, others_with_text, transcript_tiers, turns_of
 from afr.io.text import read_text
 from afr.io.textgrid import Tier
 from afr.records import Interval
@@ -46,12 +46,12 @@ def read_elan(path: Path, recording: Path | None, chosen: Sequence[str] = ()) ->
         return name if may_be_speech(tiers[name]) and not is_numbered else next(children, name)
 
     tops = {with_text(name): tier for name, tier in theirs.items() if not tier.parent_id}
+    who = {name: (tier.participant or tops.get(name, tier).participant).strip() for name, tier in theirs.items()}
+    people = {one.strip().casefold() for one in chosen} - {name.strip().casefold() for name in tiers}
+    chosen = [*chosen, *(name for name in tops if who[name].casefold() in people and may_be_speech(tiers[name]))]
     spoken = transcript_tiers([tiers[name] for name in (tiers if chosen else tops)], chosen, path)
-    participants = [
-        (theirs[one.name].participant or tops.get(one.name, theirs[one.name]).participant) for one in spoken
-    ]
-    turns = turns_of(spoken, [name.strip() for name in participants])
-    return Annotation(list(tiers.values()), turns, path, () if chosen else others_with_text(tiers.values(), spoken))
+    turns = turns_of(spoken, [who[one.name] for one in spoken])
+    return Annotation(list(tiers.values()), turns, path, others_with_text(tiers.values(), spoken))
 
 
 def _time_origin(document: Element, recording: Path | None) -> int:
@@ -92,9 +92,11 @@ def write_elan(path: Path, tiers: Sequence[Tier], recording: Path | None, base: 
         SubElement(time_order, "TIME_SLOT", TIME_SLOT_ID=name, TIME_VALUE=str(time))
         return name
 
-    added = []
+    added, taken = [], {one.get("TIER_ID") for one in document.findall("TIER")}
     for tier in tiers:
-        added.append(Element("TIER", LINGUISTIC_TYPE_REF=_TYPE, TIER_ID=_NOT_XML.sub("", tier.name)))
+        usual = _NOT_XML.sub("", tier.name).strip() or UNNAMED_TIER  # Unlike Praat, ELAN needs a name for each.
+        taken.add(name := next(own for n in count(1) if (own := f"{usual} ({n})" if n > 1 else usual) not in taken))
+        added.append(Element("TIER", LINGUISTIC_TYPE_REF=_TYPE, TIER_ID=name))
         end = 0
         for item in tier.items:
             start = max(round(1000 * item.start) - origin, end)

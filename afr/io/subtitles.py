@@ -12,25 +12,36 @@ from afr.io.annotation import Annotation, Turn, tiers_of
 from afr.io.text import read_text
 
 _VOICE = re.compile(r"<v(?:\.[^\s>]+)?[ \t]+([^<>]+)>")
+_CAPITAL = f"[{''.join(filter(str.isupper, map(chr, range(0x2000))))}\\d]"
 _TYPED_NAME = re.compile(
-    r"^[ \t]*(?:-|>>)?[ \t]*\[?([^\W\d_][\w.'’-]*(?: [A-Z\d][\w.'’-]*){0,3})\]?:(?=\s)", re.MULTILINE
+    rf"""^[ \t]*(?:-|>>)?[ \t]*\[?
+    ([^\W\d_][\w.'’-]*(?:(?:[ ](?:v[ao]n|de[lnr]?|d[aiou]|dos|l[ae]|bin|al)){{0,2}}[ ]{_CAPITAL}[\w.'’-]*){{0,3}})
+    \]?(?:[ \xa0]?:(?=\s)|：)""",
+    re.MULTILINE | re.VERBOSE,
 )
+_SOUND = re.compile(r"\[[^\[\]]*\]|\([^()]*\)|\W")
 _STYLE = re.compile(r"</\w+>|<(?:[cibus]|font|lang|ruby|rt)(?:[ .][^<>]*)?>|<[\d:.]+>|\{\\[^{}]*\}")
 _WORD_TIME = re.compile(r"<[\d:.]+><c>")
 _TIMES = re.compile(r"^[ \t]*[\d:.,]+[ \t]*-->.*", re.MULTILINE)
+_EMPTY_CUE = re.compile(r"(?:.*\n)?[\d:.,]+ *--> *[\d:.,]+.*")
 
 
 def read_subtitles(path: Path) -> Annotation:
     text = read_text(path).lstrip()
     is_vtt = text.startswith("WEBVTT")
-    # Each format has its own decimal mark, which people mix up.
-    text = _TIMES.sub(lambda line: re.sub(r"(?<=:\d\d)[.,]", "." if is_vtt else ",", line[0]), text)
+    text = _TIMES.sub(lambda line: _with_milliseconds(line[0], "." if is_vtt else ","), text)
+    first_times = text.partition("-->")[0].count("\n") + 1
     try:
         found = webvtt.from_string(text, format="vtt" if is_vtt else "srt")
     except webvtt.WebVTTError as error:
         raise InputError(f"{path}: not readable as subtitles ({error}); export them again") from None
-    if lost := [issue for issue in found.parse_issues if "-->" in "".join(issue.lines)]:
-        raise InputError(f"{path}:{lost[0].line}: a cue's times cannot be read; write them as 00:00:01.000 --> ...")
+    for issue in found.parse_issues:
+        if _EMPTY_CUE.fullmatch(block := "\n".join(issue.lines).strip()):  # Editors leave these behind.
+            continue
+        if "-->" in block:
+            raise InputError(f"{path}:{issue.line}: a cue's times cannot be read; write them as 00:00:01.000 --> ...")
+        if issue.line > first_times:
+            raise InputError(f"{path}:{issue.line}: this text belongs to no cue; remove the blank line above it")
     cues = found.captions
     texts = [_STYLE.sub("", cue.raw_text).strip() for cue in cues]
     if _WORD_TIME.search(text):  # Automatic captions scroll, so that a cue starts with the line before.
@@ -45,6 +56,11 @@ def read_subtitles(path: Path) -> Annotation:
     return Annotation(tiers_of(turns), turns, path)
 
 
+def _with_milliseconds(times: str, mark: str) -> str:
+    """Each format has its own decimal mark, which people mix up. The parser would read 1,5 as 1,005."""
+    return re.sub(r"(?<=:\d\d)[.,](\d+)", lambda fraction: mark + fraction[1].ljust(3, "0")[:3], times)
+
+
 def _repeated_line(last: str, cue: str) -> str:
     line = cue.partition("\n")[0]
     return line if line.strip() == last.rpartition("\n")[2].strip() else ""
@@ -53,9 +69,9 @@ def _repeated_line(last: str, cue: str) -> str:
 def _with_speakers(cues: list[Turn]) -> list[Turn]:
     """Cut cues where a speaker is named, who holds the floor until the next is.
 
-    A word before a colon is a name only if the first cue has one, and some other cue too.
+    A word before a colon is a name only if the first cue with words has one, and some other cue too.
     """
-    typed = [bool(_TYPED_NAME.match(cue.text)) for cue in cues]
+    typed = [bool(_TYPED_NAME.match(cue.text)) for cue in cues if _SOUND.sub("", cue.text)]
     are_typed = sum(typed) > 1 and typed[0] and not any(_VOICE.search(cue.text) for cue in cues)
     turns, speaker = [], ""
     for cue in cues:

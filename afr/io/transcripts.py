@@ -1,11 +1,10 @@
 """Finds a recording's transcript, and reads an annotation file of any kind."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from afr.errors import InputError
-from afr.io.annotation import Annotation, others_with_text, transcript_tiers, turns_of
+from afr.io.annotation import Annotation, of_speakers, others_with_text, transcript_tiers, turns_of
 from afr.io.praat_clock import from_praat, praat_offset
 from afr.io.textgrid import read_textgrid
 
@@ -19,7 +18,8 @@ def is_annotation(path: Path) -> bool:
 
 def transcripts_beside(recording: Path, language: str) -> Iterator[Path]:
     """Yield the files that may be a recording's transcript, in their order of precedence."""
-    for suffix in (*_PLAIN, *_ANNOTATED, f".{language}.vtt", f".{language}.srt"):
+    tags = dict.fromkeys((language, language.replace("_", "-").partition("-")[0]))
+    for suffix in (*_PLAIN, *_ANNOTATED, *(f".{tag}.{kind}" for tag in tags for kind in ("vtt", "srt"))):
         for spelling in dict.fromkeys((suffix, suffix.lower(), suffix.upper(), suffix.title())):
             if (path := recording.with_suffix(spelling)).is_file():
                 yield path
@@ -33,7 +33,7 @@ def read_annotation(path: Path, recording: Path | None = None, tiers: Sequence[s
     if suffix == ".textgrid":
         theirs, offset = read_textgrid(path), praat_offset(recording)
         spoken = [from_praat(tier, offset) for tier in transcript_tiers(theirs, tiers, path)]
-        return Annotation(theirs, turns_of(spoken), path, () if tiers else others_with_text(theirs, spoken))
+        return Annotation(theirs, turns_of(spoken), path, others_with_text(theirs, spoken))
     if suffix == ".eaf":  # Each library is imported only for its own files.
         from afr.io.elan import read_elan
 
@@ -41,12 +41,7 @@ def read_annotation(path: Path, recording: Path | None = None, tiers: Sequence[s
     if suffix == ".cha":
         from afr.io.chat import read_chat
 
-        found = read_chat(path)
-    else:
-        from afr.io.subtitles import read_subtitles
+        return of_speakers(read_chat(path), tiers, path)
+    from afr.io.subtitles import read_subtitles
 
-        found = read_subtitles(path)
-    wanted = {name.casefold() for name in tiers}
-    if not (turns := [turn for turn in found.turns if not wanted or turn.speaker.casefold() in wanted]):
-        raise InputError(f"{path}: no speaker is named '{tiers[0]}'; correct --tier")
-    return replace(found, turns=turns)
+    return of_speakers(read_subtitles(path), tiers, path)

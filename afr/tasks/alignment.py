@@ -127,7 +127,7 @@ def align_recording(
     if not script.tokens:
         raise InputError(f"{name}: its transcript has no words; write what is said")
     evidence = hear(network.for_phones(phones_in(script.pronunciations)), recording, instruments)
-    if (evidence.scores[:, 0] == 0).all():
+    if not evidence.has_speech:
         raise NothingHeard(f"{name}: holds no speech; check that it is the right recording")
     found, path = align_script(evidence, script, boundaries)
     if not found.words:

@@ -21,6 +21,13 @@ class AlignedTurn:
     channel: int | None
     alignment: Alignment
 
+    @property
+    def timed_turn(self) -> Turn:
+        """The turn, with the times of its words if it had none."""
+        if self.turn.start is None and (words := self.alignment.words):
+            return self.turn._replace(start=words[0].start, end=words[-1].end)
+        return self.turn
+
 
 @dataclass(frozen=True)
 class Conversation(Tabular):

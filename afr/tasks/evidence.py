@@ -66,6 +66,10 @@ class Evidence:
     sound: Wideband
     detailed: DetailedEvidence | None = None
 
+    @property
+    def has_speech(self) -> bool:
+        return bool(self.scores[:, 0].any())
+
     def excerpt(self, first: int, end: int) -> "Evidence":
         """Return some frames as a recording of their own. `first` is even, since the network steps by two."""
         duration = round(min(end * FRAME_SHIFT, self.duration) - first * FRAME_SHIFT, 6)

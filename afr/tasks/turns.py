@@ -96,6 +96,7 @@ class _Channels:
         self._rate = listener.network.front_end.rate
         self.duration = samples.shape[1] / self._rate
         self.frames = int(self.duration / FRAME_SHIFT + 0.5)
+        self.heard_speech = False
 
     @cached_property
     def _mix(self) -> np.ndarray:
@@ -120,7 +121,9 @@ class _Channels:
             return samples if rate == self._rate else convert_samples(samples, self._rate, rate)
 
         network, detector, _, instruments = self._listener
-        return hear(network, Recording(self._name, load, detector), instruments)
+        evidence = hear(network, Recording(self._name, load, detector), instruments)
+        self.heard_speech |= evidence.has_speech
+        return evidence
 
     def of_lanes(self, lines: Sequence[Line], wanted: Iterable[str]) -> dict[str | int, int | None]:
         """Return the channel of each of some speakers, or None for the mix."""
@@ -256,7 +259,7 @@ def align_turns(
         channel_of = dict.fromkeys(channel_of, None if channel == "mix" else channel)
     for number, alignment in _align_lines(channels, lines, channel_of, listener.boundaries) if lines else ():
         found[number] = alignment
-    if not any(alignment.words for alignment in found):
+    if not (channels.heard_speech and any(alignment.words for alignment in found)):
         raise NothingHeard(f"{name}: none of its transcript was heard; check that the two belong together")
     aligned = [AlignedTurn(turn, channel_of.get(number), found[number]) for number, turn in enumerate(turns)]
     for number, doubt in _overlap_doubts(aligned):
