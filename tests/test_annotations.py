@@ -26,7 +26,7 @@ TYPED = {
     "a.srt": "1\n00:00:00,500 --> 00:00:01,250\nAnn: <i>hello</i>\nyou\n\n2\n00:00:01.000 --> 00:00:02.000\n"
     "[Ben]: {\\an8}well é\n\n3\n01:00:01,000 --> 01:00:02,500\nAnn: goodbye\n",
     "a.vtt": "WEBVTT\n\nNOTE unsaid\n\nfirst\n00:00.500 --> 00:01.250 align:left\n<v.loud Ann>hello <00:01.000><c>you"
-    "</c></v>\n\n00:01,000 --> 00:02,000\n<v Ben>well &eacute;\n\n01:00:01.000 --> 01:00:02.500\n<v Ann>goodbye\n",
+    "</c></v>\n\n00:01,000 --> 00:02,000\n<v Ben>well &eacute;\n\n01:00:01.000 --> 01:00:02.500\n<v\xa0Ann>goodbye\n",
 }
 
 

@@ -227,7 +227,10 @@ def test_an_analysis_is_neither_a_transcript_nor_the_table_of_fits(sentence, ali
     assert "fit.2.csv" in align("fit.wav --out . --format ctm --language en-GB") and "VEL" in rows_of("fit.csv")[0]
 
 
-def test_turns_that_overlap_are_not_heard_in_silence():
+def test_turns_that_overlap_are_not_heard_in_silence(lines):
+    sides, turns, _ = talk(lines[:1])
+    found = converse(np.pad(sides[0], (0, 4 * RATE)), [*turns, ("Ben", "yeah", 6, 6.4), ("Cy", "a", 6.1, 6.3)])
+    assert all(one.alignment.doubts for one in found.turns[1:])
     with pytest.raises(afr.InputError, match="none of its transcript was heard"):
         converse(np.zeros(RATE), [("Ann", "they", 0, 0.2), ("Ben", "a", 0, 0.01)])
 
@@ -251,6 +254,12 @@ def test_the_runs_tables_gather_its_doubts_and_guesses_and_lose_nothing(lines, a
     write_textgrid(Path("many.TextGrid"), tiers_of(turns + many), 1)
     assert len(align("b.wav --text many.TextGrid --out many").splitlines()) < 25
     assert len(rows_of("many/fit.csv")) == 41 and tiers_in("many/b.TextGrid")["doubts"]
+
+
+def test_a_zero_byte_in_a_label_does_not_stop_the_next_run(sentence, align):
+    shutil.copy(sentence.source, "a.wav")
+    write_textgrid(Path("a.TextGrid"), [Tier("Ann", [Interval(0, 3, f"{sentence.text} \0")])], 3)
+    assert align("a.wav --out o") == align("a.wav --out o")
 
 
 def test_results_are_data_frames(words):

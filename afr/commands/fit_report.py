@@ -123,7 +123,7 @@ def _write_tables(reports: Sequence[Report], folder: Path, lexicon: Path | None)
     table, dictionary = (_own_file(folder, name, lexicon) for name in (FIT, GUESSED))
     rows = _cells("\n".join(format_row(row, ",") for report in reports for row in report.rows))
     outputs = {row.output for row in rows}
-    kept = [row for row in _cells(read_text(table))[1:] if row.output not in outputs] if table.exists() else []
+    kept = [row for row in _cells(table.read_text("utf-8"))[1:] if row.output not in outputs] if table.exists() else []
     still_guessed = {word for row in kept for word in row.guessed.split()}
     entries: dict[str, list[str]] = {}
     for line in read_text(dictionary).splitlines() if dictionary.exists() else ():

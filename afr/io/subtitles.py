@@ -11,7 +11,7 @@ from afr.errors import InputError
 from afr.io.annotation import Annotation, Turn, tiers_of
 from afr.io.text import read_text
 
-_VOICE = re.compile(r"<v(?:\.[^\s>]+)?[ \t]+([^<>]+)>")
+_VOICE = re.compile(r"<v(?:\.[^\s>]+)?[ \t\xa0]+([^<>]+)>")
 _CAPITAL = f"[{''.join(filter(str.isupper, map(chr, range(0x2000))))}\\d]"
 _TYPED_NAME = re.compile(
     rf"""^[ \t]*(?:-|>>)?[ \t]*\[?

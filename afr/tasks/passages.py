@@ -74,13 +74,13 @@ def passages_of(lines: Iterable[Line], frames: int) -> Iterator[Passage]:
             yield Passage(group, max(first, 0) // 2 * 2, min(end, frames))  # The network steps by two frames.
 
 
-def shortened(text: str, letters: int) -> str:
+def shortened(text: str, letters: int = _LONGEST_QUOTE) -> str:
     line = " ".join(text.split())
     return line if len(line) <= letters else f"{line[:letters]}..."
 
 
 def unheard_doubt(words: Iterable[str], start: Seconds, end: Seconds, why: str = "was not heard") -> Interval:
-    return Interval(start, end, f"'{shortened(' '.join(words), _LONGEST_QUOTE)}' {why}, and is left out")
+    return Interval(start, end, f"'{shortened(' '.join(words))}' {why}, and is left out")
 
 
 def _dealt(items: Iterable[T], times: Iterable[float], spans: Sequence[tuple[float, float]]) -> list[list[T]]:

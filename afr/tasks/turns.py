@@ -36,7 +36,7 @@ from afr.tasks.alignment import Alignment, NothingHeard, align_script
 from afr.tasks.arguments import Audio, PathLike, as_channel, file_stamp
 from afr.tasks.conversation import AlignedTurn, Conversation
 from afr.tasks.evidence import Evidence, Instruments, hear
-from afr.tasks.passages import Line, Passage, by_line, overlapping, passages_of, shifted, unheard_doubt
+from afr.tasks.passages import Line, Passage, by_line, overlapping, passages_of, shifted, shortened, unheard_doubt
 
 _TRIAL_FRAMES = 1000  # Turns of about this length are tried on each channel, up to twice as much in all.
 _CLEARLY_BETTER = 0.85  # of a misfit
@@ -268,6 +268,9 @@ def align_turns(
         alignment, speaker = one.alignment, f"{one.turn.speaker}: " * bool(one.turn.speaker)
         needed = [*(script.words[word] for word in script.unheard()), *(word.label for word in alignment.words)]
         alignment.guessed.update((word, pronouncer.guessed[word]) for word in needed if word in pronouncer.guessed)
+        if alignment.words and alignment.misfit >= WORST and not alignment.doubts:  # a short word, put in a silence
+            text = shortened(" ".join(word.label for word in alignment.words))
+            alignment.doubts.append(Interval(alignment.words[0].start, alignment.words[-1].end, f"'{text}' fits badly"))
         alignment.doubts.sort()
         alignment.warnings.extend(f"at {doubt.start:.2f} s, {speaker}{doubt.label}" for doubt in alignment.doubts)
     guessed = {word: own for alignment in found for word, own in alignment.guessed.items()}
