@@ -15,8 +15,9 @@ from afr.acoustic.weights import Runner, Weights
 from afr.adaptation.clips import cut_clips, misread
 from afr.adaptation.loss import SequenceLoss
 from afr.adaptation.onnx_parameters import read_parameters, with_parameters
+from afr.adaptation.retuning import retuned
 from afr.adaptation.trunk import Trunk
-from afr.io.adapted_model import check_output, staged, write_adapted
+from afr.io.adapted_model import Changes, check_output, staged, write_adapted
 from afr.io.audio import read_audio, write_wav
 from afr.io.model import ModelFolder
 from afr.phonology.rules import Variant
@@ -72,6 +73,13 @@ def test_an_adapted_model_knows_the_voice_better_and_still_rejects(manual, say, 
     assert models[1].recognize(noise, DAYS, sample_rate=16000).word is None
     assert "\t1\tMonday\t" in manual[1].stdout
     assert re.search(r"errors on 2 held-out words: \d before, \d after", manual[1].stdout)
+
+
+def test_adapting_makes_a_small_grammar_warier_too(say, tmp_path):
+    write_adapted(tmp_path, "english", "en", Changes({}, retuned(ModelFolder("english").tuning())))
+    options = {"grammar": "#JSGF V1.0; grammar day; public <day> = Monday | Friday;", "sample_rate": 16000}
+    before, after = (afr.recognize(say("sunday", 0), model=own, **options).outside for own in ("english", tmp_path))
+    assert after / (1 - after) == pytest.approx(np.e * before / (1 - before))
 
 
 def test_only_the_misread_recording_is_left_out(manual):

@@ -7,7 +7,7 @@ from afr.decoding.recognizer import Tuning
 from afr.decoding.rejection import Calibration, Measures
 from afr.phonology.views import SEQUENCE
 
-_LOG_ODDS = 1.0  # against being on the list, so that no more of the voice's other words are accepted than before
+_LOG_ODDS = 1.0  # against being on the list, so that fewer of the voice's other words are accepted
 _LONGEST_LIST = 30  # On a longer one, the words that were heard are too few to attract much.
 
 
@@ -16,7 +16,7 @@ def _warier(calibration: Calibration) -> Calibration:
         return {name: own | {"bias": own.get("bias", 0) - _LOG_ODDS} for name, own in alternatives.items()}
 
     quick, thorough, ordinary = map(shifted, (calibration.quick, calibration.thorough, calibration.ordinary))
-    return replace(calibration, quick=quick, thorough=thorough, ordinary=ordinary)
+    return replace(calibration, quick=quick, thorough=thorough, ordinary=ordinary, grammar_bias=-_LOG_ODDS)
 
 
 def _for_adapted_networks(settings: DecoderSettings) -> DecoderSettings:

@@ -72,9 +72,8 @@ def _transcript_file(args: argparse.Namespace, item: Item, recording: Path) -> P
             alignments.append(path)
     if alignments:
         return alignments[0]
-    raise InputError(
-        f"{item.name}: no transcript; put {recording.stem}.txt or an annotation file beside it, or give --text"
-    )
+    or_typed = ", or give --text" if args.command == "align" else ""
+    raise InputError(f"{item.name}: no transcript; put {recording.stem}.txt or an annotation file beside it{or_typed}")
 
 
 def find_transcript(args: argparse.Namespace, item: Item) -> str | Annotation:

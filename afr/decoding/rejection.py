@@ -31,7 +31,8 @@ class Calibration:
 
     `quick` and, where that is unsure, `thorough` give the odds of speech on the list against each alternative: another
     word, noise, or more than one entry. They allow for a list of rhymes. `ordinary` does not, and decides on rejection.
-    `best` gives the odds that speech on the list is the best word.
+    `best` gives the odds that speech on the list is the best word. `grammar_bias` is added to the log odds that speech
+    is in a grammar of so many words.
     """
 
     list_size: int = 1
@@ -40,6 +41,7 @@ class Calibration:
     thorough: dict[str, Measures] = field(default_factory=dict)
     ordinary: dict[str, Measures] = field(default_factory=dict)
     best: Measures = field(default_factory=lambda: {"margin": 1.0})
+    grammar_bias: float = 0.0
 
     def probabilities(self, quick: Measures, thorough: Callable[[], Measures]) -> tuple[float, float]:
         """Return the probability that the speech is on the list, and the one that must reach the threshold."""

@@ -47,10 +47,13 @@ def _gaps(rival: GrammarGraph, scores: np.ndarray, path: Stretches) -> np.ndarra
 
 
 class SentenceVerifier:
-    """Judges by one `scorer`. `rivals` gives a decoder of the common words, which may be none."""
+    """Judges by one `scorer`. `rivals` gives a decoder of the common words, which may be none.
 
-    def __init__(self, decoder: Decoder, scorer: str, rivals: Callable[[], Decoder]) -> None:
-        self._decoder, self._scorer, self._rivals = decoder, scorer, rivals
+    `bias` is added to the log odds of the grammar against all else.
+    """
+
+    def __init__(self, decoder: Decoder, scorer: str, rivals: Callable[[], Decoder], bias: float) -> None:
+        self._decoder, self._scorer, self._rivals, self._bias = decoder, scorer, rivals, bias
 
     @cached_property
     def _any_sounds(self) -> GrammarGraph:
@@ -73,4 +76,4 @@ class SentenceVerifier:
         over_speech = log_odds(_AGAINST_SOUNDS, measures(self._any_sounds, _SOUND_COST))
         if abs(over_speech) < _SURE and over_noise > -_SURE and self._rivals().size:
             over_speech = log_odds(_AGAINST_WORDS, measures(_any_common_words(self._rivals(), self._scorer), 0))
-        return float(1 / (1 + np.exp(-over_speech) + np.exp(-over_noise)))
+        return float(1 / (1 + np.exp(-over_speech - self._bias) + np.exp(-over_noise - self._bias)))

@@ -60,7 +60,8 @@ class Grammar:
         self.recognizer = recognizer.for_phones(phones_in(entries.values()))
         self.word_decoder = self.recognizer.decoder(entries)
         self.decoder = SentenceDecoder(self.word_decoder, recognizer.settings, grammar.automaton)
-        self._verifier = SentenceVerifier(self.word_decoder, self.decoder.scorer, lambda: self.recognizer.rivals)
+        bias = recognizer.rejection.for_size(len(entries)).grammar_bias
+        self._verifier = SentenceVerifier(self.word_decoder, self.decoder.scorer, lambda: self.recognizer.rivals, bias)
 
     def _inside(self, recording: Recording, found: Decoded) -> float:
         """Return the probability that what was said is in the grammar."""
