@@ -125,7 +125,7 @@ def tune(step: Step) -> None:
     for fold in np.unique(folds):
         held_out = np.flatnonzero(folds == fold)
         settings = choose_settings(lattice, replace(marks, weights=weights * ~np.isin(owners, held_out)))
-        answers |= {number: timit[number].answer(settings) for number in held_out}
+        answers |= {number: timit[number].answer(settings) for number in held_out.tolist()}
     asked = boundaries.questions([one.transcribed for one in timit])
     rows: list[Sequence[object]] = [("group", "metric", "value", "ci_low", "ci_high", "n")]
     for group, metric, estimate, n in boundaries.score_timit([(asked[n], answers[n]) for n in sorted(answers)]):

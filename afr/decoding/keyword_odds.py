@@ -57,7 +57,8 @@ class KeywordOdds:
     def _rival_sounds(self) -> dict[str, list[int]]:
         numbers: dict[str, list[int]] = {}
         for number, phones in enumerate(self._rivals):
-            numbers.setdefault(*sounds_of([phones]), []).append(number)
+            (sounds,) = sounds_of([phones])
+            numbers.setdefault(sounds, []).append(number)
         return numbers
 
     @cached_property
@@ -75,7 +76,7 @@ class KeywordOdds:
         costs = (self._costs[" ".join(phones)] for phones in self._rivals)
         arcs = [(_BETWEEN_WORDS, word, _BETWEEN_WORDS, cost) for word, cost in enumerate(costs)]
         arcs += [
-            (source, number, target, cost)
+            (source, int(number), target, cost)
             for source, cost in ((_BETWEEN_WORDS, _FIRST_UNIT_COST), (_IN_UNKNOWN_WORD, _NEXT_UNIT_COST))
             for target in (_BETWEEN_WORDS, _IN_UNKNOWN_WORD)
             for number in numbers

@@ -45,9 +45,10 @@ class LandmarkScores:
         rows, pause = self.rows.copy(), self.columns.shape[1] - 1
         rows[pause + 1 :] -= crossing_cost
         if (self.columns[:-1] == self.columns[0]).all():  # No crossing depends on the class that it leaves.
-            return float(_best_by_entries(rows, self.columns[-1], self.columns[0], sounds))
+            return _best_by_entries(rows, self.columns[-1], self.columns[0], sounds)
         allowed = np.zeros((pause + 1, pause + 1), np.bool_)
-        allowed[np.ix_([0, pause, *sounds], sounds)] = allowed[np.ix_(sounds, [0, pause])] = True
+        silences = np.array([0, pause])
+        allowed[np.ix_(np.append(silences, sounds), sounds)] = allowed[np.ix_(sounds, silences)] = True
         return float(LandmarkScores(rows, self.columns).futures(np.argwhere(allowed))[-1, 0])
 
 
@@ -195,7 +196,7 @@ def _best_by_entries(rows: np.ndarray, stays: np.ndarray, entries: np.ndarray, s
         for place, sound in enumerate(sounds):
             in_sound[place] = max(in_sound[place] + heard[stays[sound]], leaving + heard[entries[sound]])
             best_sound = max(best_sound, in_sound[place])
-    return after
+    return float(after)
 
 
 @kernel(nogil=True, fastmath={"nnan", "ninf", "nsz"})
