@@ -201,7 +201,8 @@ class Adapter:
         self, clips: Sequence[Clip], lexicon: Lexicon, tuners: Mapping[str, FineTuner]
     ) -> tuple[list[Clip], bool, list[str]]:
         """Return the clips without their misread words, whether most words fit, and the warnings."""
-        judge = max(tuners, key=lambda name: _judges_well(self._networks[name].card))
+        aligner = self._folder.manifest.roles.align  # It has heard the most kinds of voice.
+        judge = max(tuners, key=lambda name: (_judges_well(self._networks[name].card), name == aligner))
         losses = [loss for clip in clips for loss in tuners[judge].word_losses(self._phrase(judge, clip))]
         words = [(clip, word) for clip in clips for word in clip.words]
         misfit = misfits(losses, [len(lexicon[word.text][0]) for _, word in words])
