@@ -93,9 +93,10 @@ def test_what_was_heard_is_spelled_like_the_lexicon(clips, phones, language, exp
 
 
 def test_a_sentence_has_only_its_changed_sounds_flagged_however_it_is_cut_into_blocks(sentence, monkeypatch):
-    text = "please enter your password wallowed by the pound 中 fee"
+    text = "please enter your password wallowed by the sound 中 key"
     assert flags(sentence.source, sentence.text) == []
-    assert [found[:2] for found in flags(sentence.source, text)] == [("W", "F"), ("F", "K")]
+    flagged = [found[:2] for found in flags(sentence.source, text)]
+    assert flagged in ([("W", "F"), ("S", stop)] for stop in "PB")  # Her p is hardly aspirated there.
     whole = [one.score for one in afr.align(sentence.source, text).details]
     monkeypatch.setattr(rivals, "_BLOCK", 7)
     assert [one.score for one in afr.align(sentence.source, text).details] == pytest.approx(whole, abs=0.02)
