@@ -29,7 +29,7 @@ def train(step: Step) -> None:
             raise InputError(f"{folder}: is no composed network on these filterbanks; give one that learned from them")
     vowels = list(read_vowels(args.feats, args.alignment, args.sets.split() or None))
     for network in networks:
-        is_whisper = network.card.architecture and network.card.architecture.encoder.model
+        is_whisper = network.card.has_adapted_encoder
         heads[network.weights.trunk] = train_head(network, vowels, args.whisper_vowels if is_whisper else args.vowels)
     write_nasality(step.out, heads, train_layers(vowels, spectral, args.updates))
 

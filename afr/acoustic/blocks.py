@@ -33,26 +33,19 @@ LONG = BlockSize(3000, 250)  # as far ahead as the level and the detector look i
 class Block(NamedTuple):
     """`hidden` is (steps, width), from the stream's step `first`. A stream begins and ends with PADDING_STEPS.
 
-    There are two rows a step of `speech`, the detector's probability, and of `filterbanks`, in which other sounds are
-    silenced. `frames` counts the stream's frames so far. What is `ahead` follows the block, and may yet change.
+    There are two rows a step of `filterbanks`, in which other sounds are silenced. `frames` counts the stream's frames
+    so far. `ahead_hidden` follows the block, and may yet change.
     """
 
     first: int
     hidden: np.ndarray
-    speech: np.ndarray
     filterbanks: np.ndarray
     frames: int
     ahead_hidden: np.ndarray
-    ahead_speech: np.ndarray
-    ahead_filterbanks: np.ndarray
 
     @property
     def end(self) -> int:
         return self.first + len(self.hidden)
-
-    @property
-    def energy(self) -> np.ndarray:
-        return frame_energies(self.filterbanks)
 
 
 class BlockEncoder:
@@ -106,12 +99,9 @@ class BlockEncoder:
         block = Block(
             first,
             hidden[first - low : end - low],
-            self._rows(recent.speech, first, end, 0),
             self._rows(heard, first, end, DIGITAL_SILENCE),
             recent.end,
             hidden[end - low :],
-            self._rows(recent.speech, end, high, 0),
-            self._rows(heard, end, high, DIGITAL_SILENCE),
         )
         self._next = end
         recent.forget_before(2 * (end - reach) - LEVEL_REACH)

@@ -7,6 +7,7 @@ import numpy as np
 from afr.acoustic.encoder import EncoderSettings, load_pretrained
 from afr.features.spectral import SpectralSettings, compute_features
 
+TYPICAL_INPUT = 2  # subtracted from the filterbanks, to centre them
 GATE_REACH = 3
 ENCODER_REACH = 24  # steps of context that an adapted encoder needs
 
@@ -105,3 +106,7 @@ class NetworkCard:
     phone_set: PhoneSet = field(default_factory=PhoneSet)
     folder: str = "."
     table: str = "table.yaml"
+
+    @property
+    def has_adapted_encoder(self) -> bool:
+        return bool(self.architecture and self.architecture.encoder.model)

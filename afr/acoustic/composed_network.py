@@ -71,7 +71,7 @@ class ComposedNetwork(Network):
 
     def view_log_posteriors(self, hidden: np.ndarray, view: str) -> np.ndarray:
         """The padding counts too: a sound that a tight cut took away is heard there, if at all."""
-        return log_softmax(self._runner.logits(hidden, view), axis=0)
+        return self.step_log_posteriors(hidden, view)
 
     def _as_whole_stops(self, states: np.ndarray) -> np.ndarray:
         """Give each closure's probability to the release that follows, if one does: in IPA, a stop is one phone."""

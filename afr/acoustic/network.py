@@ -47,7 +47,7 @@ class Network:
         for first in range(0, steps, _CHUNK_STEPS):
             before = min(first, self.card.reach)
             piece = inputs[stride * (first - before) : stride * (first + _CHUNK_STEPS + self.card.reach)]
-            yield self._hidden(piece)[before : before + _CHUNK_STEPS]
+            yield self.hidden_of_inputs(piece)[before : before + _CHUNK_STEPS]
 
     def trunk_inputs(self, inputs: np.ndarray) -> np.ndarray:
         """Return what the trunk gets of the network's inputs."""
@@ -57,12 +57,9 @@ class Network:
         """Return a head's (classes, width) weights and its biases."""
         return self._runner.arrays[f"{name}.weight"], self._runner.arrays[f"{name}.bias"]
 
-    def _hidden(self, inputs: np.ndarray) -> np.ndarray:
-        return self._runner.hidden(self.trunk_inputs(inputs))
-
     def hidden_of_inputs(self, inputs: np.ndarray) -> np.ndarray:
         """Return (steps, width) for (2 x steps, bins) of `network_input`, as it is: without padding."""
-        return self._hidden(inputs)
+        return self._runner.hidden(self.trunk_inputs(inputs))
 
     def hidden(self, features: np.ndarray) -> np.ndarray:
         return np.concatenate(list(self.hidden_chunks(features)))

@@ -9,12 +9,11 @@ from functools import partial
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from afr.acoustic.cards import GATE_REACH, Architecture
+from afr.acoustic.cards import GATE_REACH, TYPICAL_INPUT, Architecture
 from afr.adaptation.onnx_parameters import Parameters
 
 Backward = Callable[[np.ndarray], np.ndarray]
 Traced = tuple[np.ndarray, Backward]
-_TYPICAL_INPUT = 2
 
 
 def _column_sums(x: np.ndarray) -> np.ndarray:
@@ -103,7 +102,7 @@ class Trunk:
 
         names = [f"spectral.{4 + number}.mix" for number in range(self._architecture.spectral_blocks)]
         return _chain(
-            inputs[..., None] - _TYPICAL_INPUT,
+            inputs[..., None] - TYPICAL_INPUT,
             partial(self._convolve, "spectral.0", (2, 2), is_first=True),
             _relu,
             partial(self._convolve, "spectral.2", (1, 2)),

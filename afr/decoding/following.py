@@ -56,7 +56,7 @@ def _lightest(recognizer: Recognizer) -> tuple[str, Network]:
             found.append((scorer, network))
     if not found:
         raise InputError("this model's encoder needs whole recordings; use english, universal or a fast model")
-    return min(found, key=lambda one: bool(one[1].card.architecture and one[1].card.architecture.encoder.model))
+    return min(found, key=lambda one: one[1].card.has_adapted_encoder)
 
 
 def _cut_at_pauses(

@@ -87,10 +87,10 @@ def _step_odds(network: Network, hidden: np.ndarray) -> np.ndarray:
     """Return (steps, 2, units): the odds of staying in each unit and of entering it, against each step's best."""
     name = max(network.views, key=lambda own: (own == SEQUENCE, own == PHONE))
     view = network.views[name]
+    classes = network.step_log_posteriors(hidden, name)
     if network.card.phone_set.composed:
-        scores = network.view_log_posteriors(hidden, name).T.reshape(len(hidden), 2, -1)
-    else:  # It leaves out the padding, holds the priors, and tells apart the units from which one is entered.
-        classes = network.view_log_posteriors(np.pad(hidden, ((PADDING_STEPS, PADDING_STEPS - 1), (0, 0))), name)
+        scores = classes.T.reshape(len(hidden), 2, -1)
+    else:  # It holds the priors, and tells apart the units from which one is entered.
         classes -= 0.5 * view.log_priors[:, None]
         entering = np.stack([classes[sources].max(axis=0) for sources in view.classes[:-1].T])
         scores = np.stack([classes[view.classes[-1]], entering]).transpose(2, 0, 1)

@@ -65,7 +65,7 @@ def _networks(recognizer: Recognizer) -> list[Network]:
     composed = [model for model in models if isinstance(model, ComposedNetwork)]
     if not composed:
         raise InputError("this model has no composed network, so it cannot spot; use english, universal or accurate")
-    composed.sort(key=lambda network: bool(network.card.architecture and network.card.architecture.encoder.model))
+    composed.sort(key=lambda network: network.card.has_adapted_encoder)
     return [network for network in composed if network.front_end == composed[0].front_end]
 
 

@@ -53,8 +53,3 @@ def network_input(relative: np.ndarray) -> np.ndarray:
 def relative_from_input(inputs: Any) -> Any:
     """Undo `network_input`, for an array or a tensor."""
     return inputs / _SCALE + FLOOR
-
-
-def decibels(inputs: np.ndarray) -> np.ndarray:
-    """Return each frame's power relative to the level, given the network's input."""
-    return frame_energies(relative_from_input(inputs)) / DECIBEL

@@ -93,8 +93,8 @@ class Path(NamedTuple):
 class Search:
     """The paths through a graph so far. Memory follows the live paths, however many frames there are.
 
-    Any number of searches may share a graph. With `midway`, paths begin in every state. In a graph with exits, the beam
-    narrows whenever it would keep more than `most_paths`.
+    Any number of searches may share a graph. In a graph with exits, the beam narrows whenever it would keep more than
+    `most_paths`.
     """
 
     def __init__(
@@ -103,7 +103,6 @@ class Search:
         beam: float = np.inf,
         shortcuts: Shortcuts | None = None,
         *,
-        midway: bool = False,
         most_paths: int | None = None,
     ) -> None:
         self._graph, self._beam, self._shortcuts = graph, float(beam), shortcuts
@@ -112,8 +111,7 @@ class Search:
         size = count + 1 + (len(shortcuts.state_of_junction) if shortcuts else 0)
         self._tokens = _Tokens(np.zeros(size, np.int32), np.zeros(size), np.zeros(size, np.int32))
         self._next = _Tokens(np.empty(count, np.int32), np.full(count, -np.inf), np.empty(count, np.int32))
-        self._alive = (graph.exits.first_junction if graph.exits else count) if midway else 1
-        self._tokens.states[: self._alive] = np.arange(self._alive)
+        self._alive = 1
         self._records, self._recorded = np.zeros((_FIRST_RECORDS, 3), np.int32), 1
         self.frames = 0
 

@@ -85,7 +85,7 @@ def _is_clearly_more(count: int, other: int) -> bool:
 
 def _judges_well(card: NetworkCard) -> bool:
     """The limits of a fit were chosen with a composed network, and one without an encoder is quick."""
-    return card.phone_set.composed and not (card.architecture and card.architecture.encoder.model)
+    return card.phone_set.composed and not card.has_adapted_encoder
 
 
 class Adapter:

@@ -8,12 +8,10 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from afr.acoustic.cards import GATE_REACH, Architecture
+from afr.acoustic.cards import GATE_REACH, TYPICAL_INPUT, Architecture
 
 if TYPE_CHECKING:
     from afr.acoustic.adapted_whisper import AdaptedWhisper
-
-_TYPICAL_INPUT = 2  # subtracted from the filterbanks, to centre them
 
 
 class _SpectralBlock(nn.Module):
@@ -88,7 +86,7 @@ class Trunk(nn.Module):
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         if self.spectral is not None:
-            pictures = self.spectral(x[:, None] - _TYPICAL_INPUT)  # (batch, channels, steps, bins)
+            pictures = self.spectral(x[:, None] - TYPICAL_INPUT)  # (batch, channels, steps, bins)
             x = pictures.permute(0, 2, 3, 1).flatten(2)
         x = self.blocks(self.project(x))
         return self.dropout(self.norm(x))
